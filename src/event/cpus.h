@@ -1,0 +1,15 @@
+/* Lists of CPUs, in the kernel's notation: "0-3,8". */
+#pragma once
+
+#include <ringtail/common.h>
+
+#include "base/vector.h"
+
+/* Replaces `cpus` with the list's CPUs, in rising order and each once. */
+int rt_cpus_parse(const char *text, rt_ints *cpus, struct ringtail_error *error);
+
+/* Numbers may have gaps. */
+int rt_cpus_online(rt_ints *cpus, struct ringtail_error *error);
+
+/* -ENODEV unless `cpu` is online. */
+int rt_cpu_check(int cpu, struct ringtail_error *error);

@@ -1,0 +1,197 @@
+#include "event/probe.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "base/system.h"
+#include "event/pmu.h"
+#include "event/tracefs.h"
+
+/* Our definitions are in the group ringtail_PID, so that those of a killed process can be found. */
+#define GROUP_PREFIX "ringtail_"
+
+static const struct form {
+    const char *prefix;
+    bool user;
+    bool on_return;
+} forms[] = {
+    {"kprobe:", false, false},
+    {"kretprobe:", false, true},
+    {"uprobe:", true, false},
+    {"uretprobe:", true, true},
+};
+
+static const struct form *form_of(const char *name)
+{
+    for (size_t i = 0; i < RT_COUNT(forms); i++)
+        if (rt_after(name, forms[i].prefix))
+            return &forms[i];
+    return NULL;
+}
+
+bool rt_probe_is_name(const char *name)
+{
+    return form_of(name);
+}
+
+static const char *kind_of(const struct rt_probe *probe)
+{
+    return probe->user ? "uprobe" : "kprobe";
+}
+
+int rt_probe_parse(const char *name, struct rt_probe *probe, struct ringtail_error *error)
+{
+    const struct form *form = form_of(name);
+    *probe = (struct rt_probe){.user = form->user, .on_return = form->on_return};
+    RT_SCOPED_FREE char *target = strdup(name + strlen(form->prefix));
+    if (!target)
+        return rt_fail_memory(error);
+    char *separator = strrchr(target, form->user ? ':' : '+');
+    bool valid = separator ? rt_parse_number(separator + 1, &probe->offset) : !form->user;
+    if (separator)
+        *separator = '\0';
+    if (!valid || !*target || (!form->user && strpbrk(target, " \t\n")))
+        return rt_fail(error, -EINVAL, "'%s' is not of the form %s%s", name, form->prefix,
+                       form->user ? "PATH:OFFSET" : "FUNCTION[+OFFSET]");
+    probe->target = form->user ? realpath(target, NULL) : RT_TAKE(target);
+    if (!probe->target) {
+        int code = rt_errno();
+        return rt_fail(error, code, "cannot probe %s: %s", target, rt_strerror(code));
+    }
+    return 0;
+}
+
+static int write_line(int fd, const char *line)
+{
+    return rt_file_write_all(fd, line, strlen(line));
+}
+
+static void undefine(int fd, const char *definition)
+{
+    char line[160];
+    snprintf(line, sizeof line, "-:%s\n", definition);
+    write_line(fd, line);
+}
+
+/* The kernel refuses to remove a probe in use, so one from another pid namespace is safe. */
+static void remove_orphans(int root, const char *file, int fd)
+{
+    RT_SCOPED_FREE char *defined = NULL;
+    if (rt_file_read_at(root, file, &defined) < 0)
+        return;
+    for (char *rest = defined, *line; (line = strsep(&rest, "\n"));) {
+        strsep(&line, ":");
+        const char *definition = strsep(&line, " ");
+        const char *owner = definition ? rt_after(definition, GROUP_PREFIX) : NULL;
+        long pid = owner ? strtol(owner, NULL, 10) : 0;
+        if (pid > 0 && kill((pid_t)pid, 0) < 0 && errno == ESRCH)
+            undefine(fd, definition);
+    }
+}
+
+static int write_definition(const struct rt_probe *probe, const char *definition, int fd)
+{
+    /* A line in tracefs cannot quote a path, so one with a space or a "#" goes by a descriptor. */
+    RT_SCOPED_CLOSE int file = -1;
+    char alias[32];
+    const char *target = probe->target;
+    if (probe->user && strpbrk(target, " \t\n#")) {
+        file = rt_system_open(AT_FDCWD, target, O_PATH);
+        RT_TRY(file);
+        snprintf(alias, sizeof alias, "/proc/self/fd/%d", file);
+        target = alias;
+    }
+    char offset[24] = "";
+    if (probe->user || probe->offset)
+        snprintf(offset, sizeof offset, "%c0x%" PRIx64, probe->user ? ':' : '+', probe->offset);
+    char *line;
+    if (asprintf(&line, "%c:%s %s%s\n", probe->on_return ? 'r' : 'p', definition, target, offset) <
+        0)
+        return -ENOMEM;
+    int result = write_line(fd, line);
+    free(line);
+    return result;
+}
+
+static int define_in_tracefs(struct rt_probe *probe, struct perf_event_attr *attr,
+                             struct ringtail_error *error)
+{
+    RT_SCOPED_CLOSE int root = rt_tracefs_open(error);
+    RT_TRY(root);
+    const char *file = probe->user ? "uprobe_events" : "kprobe_events";
+    /* O_TRUNC would remove everyone's probes. */
+    RT_SCOPED_CLOSE int fd = rt_system_open(root, file, O_WRONLY | O_APPEND);
+    if (fd == -ENOENT)
+        return rt_fail(error, -EOPNOTSUPP, "this kernel was built without %s events",
+                       kind_of(probe));
+    if (fd < 0)
+        return rt_fail(error, fd, "cannot define a %s in tracefs: %s", kind_of(probe),
+                       rt_strerror(fd));
+    remove_orphans(root, file, fd);
+
+    char group[24];
+    char event[32];
+    char definition[sizeof probe->definition];
+    snprintf(group, sizeof group, GROUP_PREFIX "%d", (int)getpid());
+    snprintf(event, sizeof event, "p%x_%" PRIx64, fd, rt_system_now(CLOCK_MONOTONIC));
+    snprintf(definition, sizeof definition, "%s/%s", group, event);
+    int result = write_definition(probe, definition, fd);
+    if (result < 0)
+        return rt_fail(
+            error, result, "the kernel refuses a %s on %s: %s", kind_of(probe), probe->target,
+            result == -ENOENT && !probe->user ? "it has no such function" : rt_strerror(result));
+    memcpy(probe->definition, definition, sizeof definition);
+    probe->definitions_fd = rt_take_fd(&fd);
+    uint64_t id;
+    RT_TRY(rt_tracefs_id(group, event, &id, error));
+    attr->type = PERF_TYPE_TRACEPOINT;
+    attr->config = id;
+    return 0;
+}
+
+static bool use_pmu(const struct rt_probe *probe, struct perf_event_attr *attr)
+{
+    RT_SCOPED_FREE char *type = NULL;
+    uint64_t number;
+    if (rt_file_read(&type, RT_PMU_FOLDER "/%s/type", kind_of(probe)) < 0 ||
+        !rt_parse_number(type, &number))
+        return false;
+    attr->type = (uint32_t)number;
+    attr->config = probe->on_return;
+    attr->config1 = (uintptr_t)probe->target;
+    attr->config2 = probe->offset;
+    if (!probe->user && rt_parse_number(probe->target, &number)) {
+        attr->config1 = 0;
+        attr->config2 += number;
+    }
+    return true;
+}
+
+int rt_probe_prepare(struct rt_probe *probe, struct perf_event_attr *attr,
+                     struct ringtail_error *error)
+{
+    if (!probe->target || probe->prepared)
+        return 0;
+    /*
+     * The probe PMUs leave nothing behind, but take the target as a pointer into our memory. An
+     * inheriting event reads that pointer again in the target's fork, which then fails with EFAULT.
+     */
+    if (attr->inherit || !use_pmu(probe, attr))
+        RT_TRY(define_in_tracefs(probe, attr, error));
+    probe->prepared = true;
+    return 0;
+}
+
+void rt_probe_free(struct rt_probe *probe)
+{
+    if (probe->definition[0]) {
+        undefine(probe->definitions_fd, probe->definition);
+        rt_close(&probe->definitions_fd);
+    }
+    free(probe->target);
+    *probe = (struct rt_probe){0};
+}

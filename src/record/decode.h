@@ -1,0 +1,71 @@
+/* Decoding one record whose layout is known. */
+#pragma once
+
+#include "base/cursor.h"
+#include "record/layout.h"
+
+/* A record and the storage behind its pointers. Every record that we lend is one of these. */
+struct rt_decoded {
+    struct ringtail_record record;
+    const struct rt_layout *layout;
+    union {
+        struct ringtail_sample sample;
+        struct ringtail_mapping mapping;
+        struct ringtail_name name;
+        struct ringtail_task task;
+        struct ringtail_lost lost;
+        struct ringtail_throttle throttle;
+        struct ringtail_context_switch context_switch;
+        struct ringtail_namespaces namespaces;
+        struct ringtail_kernel_symbol kernel_symbol;
+        struct ringtail_bpf_program bpf_program;
+        struct ringtail_cgroup cgroup;
+        struct ringtail_text_poke text_poke;
+        struct ringtail_aux aux;
+        struct ringtail_deferred_callchain deferred_callchain;
+        struct ringtail_payload payload;
+    };
+    struct ringtail_values values;
+    struct ringtail_branches branches;
+    struct ringtail_registers user_registers;
+    struct ringtail_registers interrupt_registers;
+};
+
+/* Reads the header. False unless the whole record lies within `size` bytes. */
+static inline bool rt_header_read(const void *bytes, size_t size, struct perf_event_header *header)
+{
+    if (size < sizeof *header)
+        return false;
+    memcpy(header, bytes, sizeof *header);
+    return header->size >= sizeof *header && header->size <= size;
+}
+
+/* Whether a record of this header ends in its event's id trailer. */
+static inline bool rt_header_has_trailer(const struct perf_event_header *header)
+{
+    /* A user-memory ring knows no events, so its LOST records are just an id and a count. */
+    if (header->type == PERF_RECORD_LOST)
+        return header->size != sizeof *header + 2 * sizeof(uint64_t);
+    return header->type != PERF_RECORD_SAMPLE &&
+           (header->type < RT_RECORD_FIRST_TOOL_TYPE || header->type >= RINGTAIL_FIRST_USER_TYPE);
+}
+
+/* Gives NULL, or what is wrong with the record. `layout` must outlive `decoded`. */
+const char *rt_decode(const struct rt_layout *layout, const void *bytes, size_t size,
+                      struct rt_decoded *decoded);
+
+/* A record's time or id, without decoding the rest; 0 if it has none. `bytes` holds all of it. */
+uint64_t rt_decode_time(const struct rt_layout *layout, const struct perf_event_header *header,
+                        const void *bytes);
+uint64_t rt_decode_id(const struct rt_layout *layout, const struct perf_event_header *header,
+                      const void *bytes);
+
+/* The bodies, for rt_decode(). They give NULL or what is wrong; it checks the cursor. */
+const char *rt_decode_sample(struct rt_cursor *cursor, struct rt_decoded *decoded);
+const char *rt_decode_side_band(struct rt_cursor *cursor, struct rt_decoded *decoded);
+
+/* Counter values in a read format, from a record or from read(2). */
+void rt_decode_values(struct rt_cursor *cursor, uint64_t format, struct ringtail_values *values);
+
+/* The estimate of a count for the whole time that its event was enabled. */
+uint64_t rt_count_scale(uint64_t value, uint64_t enabled_ns, uint64_t running_ns);
