@@ -139,6 +139,8 @@ struct ringtail_sample {
      */
     const void *stack;
     size_t stack_size;
+    /* The room that the kernel reserved. If the used part fills it, the stack may go on. */
+    size_t stack_capacity;
     /* PERF_SAMPLE_WEIGHT, or the whole word of PERF_SAMPLE_WEIGHT_STRUCT. */
     uint64_t weight;
     uint64_t data_source;

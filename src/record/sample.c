@@ -65,6 +65,7 @@ static const char *decode_stack(struct rt_cursor *cursor, struct ringtail_sample
     sample->stack = rt_cursor_bytes(cursor, reserved);
     uint64_t used = rt_cursor_u64(cursor);
     sample->stack_size = used;
+    sample->stack_capacity = reserved;
     return used > reserved ? "its stack uses more bytes than it has" : NULL;
 }
 
