@@ -13,8 +13,6 @@
  */
 #define SCAN_LIMIT 16
 #define STOP_PATIENCE (2 * RT_SECOND)
-/* Reading /proc, and the caller's own work, need descriptors too. */
-#define SPARE_DESCRIPTORS 32
 
 static bool is_listed(const rt_ints *cpus, int cpu)
 {
@@ -75,16 +73,6 @@ int rt_attach_thread(struct ringtail_session *session, const struct rt_attachmen
     return 0;
 }
 
-static void keep_spare_descriptors(struct ringtail_session *session)
-{
-    struct rlimit limit;
-    if (session->handles.count == 0 || rt_system_limit_get(RLIMIT_NOFILE, &limit) < 0)
-        return;
-    rlim_t highest = (rlim_t)session->handles.items[session->handles.count - 1].fd;
-    if (highest + SPARE_DESCRIPTORS >= limit.rlim_cur)
-        rt_fallback_raise_limit(&session->policy);
-}
-
 /* Gives the number of threads that were new to `seen`, and adds those attached to `*attached`. */
 static int scan(struct ringtail_session *session, const struct rt_attachment *attachment,
                 struct rt_map *seen, size_t *attached, struct ringtail_error *error)
@@ -108,7 +96,7 @@ static int scan(struct ringtail_session *session, const struct rt_attachment *at
             return rt_error_copy(error, &refusal);
         *attached += result == 0;
     }
-    keep_spare_descriptors(session);
+    rt_session_keep_spare_descriptors(session);
     return found;
 }
 
@@ -226,7 +214,7 @@ int rt_attach_cpus(struct ringtail_session *session, const struct rt_attachment 
         if (any && (*lane)->sentinel_fd < 0 &&
             (attachment->cpu == RINGTAIL_NO_CPU || attachment->cpu == (*lane)->cpu))
             RT_TRY(open_sentinel(session, *lane, error));
-    keep_spare_descriptors(session);
+    rt_session_keep_spare_descriptors(session);
     return 0;
 }
 

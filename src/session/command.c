@@ -46,7 +46,7 @@ static _Noreturn void run_child(int fd, const char *const *argv, const sigset_t 
 }
 
 int rt_command_hold(struct rt_command *command, const char *const *argv,
-                    struct ringtail_error *error)
+                    const struct rlimit *descriptor_limit, struct ringtail_error *error)
 {
     *command = RT_NO_COMMAND;
     if (!argv[0])
@@ -67,6 +67,8 @@ int rt_command_hold(struct rt_command *command, const char *const *argv,
     int code = pid < 0 ? rt_errno() : 0;
     if (pid == 0) {
         close(ends[0]);
+        if (descriptor_limit)
+            setrlimit(RLIMIT_NOFILE, descriptor_limit);
         run_child(ends[1], argv, &mask);
     }
     pthread_sigmask(SIG_SETMASK, &mask, NULL);

@@ -1,6 +1,8 @@
 /* A command that is forked at once, and held before its exec until everything is ready. */
 #pragma once
 
+#include <sys/resource.h>
+
 #include <ringtail/common.h>
 
 struct rt_command {
@@ -16,8 +18,9 @@ struct rt_command {
 
 #define RT_NO_COMMAND ((struct rt_command){.hold_fd = -1, .status = -1})
 
+/* `descriptor_limit`, unless NULL, is the command's in place of the caller's present one. */
 int rt_command_hold(struct rt_command *command, const char *const *argv,
-                    struct ringtail_error *error);
+                    const struct rlimit *descriptor_limit, struct ringtail_error *error);
 
 /* Lets it exec, and waits to learn whether that worked. */
 int rt_command_release(struct rt_command *command, struct ringtail_error *error);

@@ -56,7 +56,7 @@ static int account(struct rt_lane *lane, size_t index, struct rt_decoded *decode
     case RINGTAIL_RECORD_LOST:
         /* The gap is the ring's, whichever event came to write the next record. */
         record->event = RINGTAIL_NO_EVENT;
-        tally->lost_nearby += record->lost->count;
+        lane->lost_by_records += record->lost->count;
         note_gap(lane->session, record->time);
         return 1;
     case RINGTAIL_RECORD_LOST_SAMPLES:
@@ -70,6 +70,9 @@ static int account(struct rt_lane *lane, size_t index, struct rt_decoded *decode
     default:
         break;
     }
+    if (record->id == lane->prompt_id)
+        return 0;
+    tally->records++;
     int admitted = admit(lane, index, decoded);
     uint64_t period = record->kind == RINGTAIL_RECORD_SAMPLE ? record->sample->period : 0;
     if (admitted == 0) {
@@ -145,7 +148,7 @@ static uint64_t horizon_of(const struct ringtail_session *session)
     return rt_subtract_or_zero(ringtail_session_now(session), session->options.order_margin_ns);
 }
 
-static int read_merged(struct ringtail_session *session, struct reading *reading)
+static int merge_rings(struct ringtail_session *session, struct reading *reading)
 {
     bool gap;
     do {
@@ -173,6 +176,22 @@ static int read_merged(struct ringtail_session *session, struct reading *reading
     return 0;
 }
 
+static int read_merged(struct ringtail_session *session, struct reading *reading)
+{
+    for (;;) {
+        rt_vector_each(lane, &session->lanes)
+            rt_loss_note_fill(*lane);
+        int result = merge_rings(session, reading);
+        bool prompted = false;
+        rt_vector_each(lane, &session->lanes) {
+            rt_loss_note_fill(*lane);
+            prompted |= result == 0 && rt_loss_prompt(*lane);
+        }
+        if (!prompted)
+            return result;
+    }
+}
+
 static int read_lane(struct rt_lane *lane, struct reading *reading)
 {
     struct rt_source *source = &lane->source;
@@ -189,6 +208,17 @@ static int read_lane(struct rt_lane *lane, struct reading *reading)
             return result;
     }
     return 0;
+}
+
+static int read_cpu_lane(struct rt_lane *lane, struct reading *reading)
+{
+    int result;
+    do {
+        rt_loss_note_fill(lane);
+        result = read_lane(lane, reading);
+        rt_loss_note_fill(lane);
+    } while (result == 0 && rt_loss_prompt(lane));
+    return result;
 }
 
 static int read_user_lanes(struct ringtail_session *session, struct reading *reading)
@@ -225,6 +255,12 @@ static int read_exclusively(struct ringtail_session *session,
     session->reading = true;
     int result = read(session, reading);
     session->reading = false;
+    if (session->snapshot_due) {
+        RT_LOCKED(session);
+        int code = rt_session_snapshot(session);
+        if (code < 0)
+            return rt_fail(reading->error, code, "cannot read the rings: %s", rt_strerror(code));
+    }
     return outcome(result, reading);
 }
 
@@ -260,7 +296,7 @@ int ringtail_session_drain(struct ringtail_session *session, int cpu,
     }
     pthread_rwlock_rdlock(&session->lock);
     struct rt_lane *lane = rt_lanes_find(session, cpu);
-    int result = lane ? read_lane(lane, &reading)
+    int result = lane ? read_cpu_lane(lane, &reading)
                       : rt_fail(error, -ENODEV, "the session has no ring on CPU %d", cpu);
     pthread_rwlock_unlock(&session->lock);
     return outcome(result, &reading);
@@ -268,8 +304,11 @@ int ringtail_session_drain(struct ringtail_session *session, int cpu,
 
 bool ringtail_session_finished(const struct ringtail_session *session)
 {
-    if (session->phase != RT_PHASE_STOPPED || session->descriptions.count)
+    if (session->phase != RT_PHASE_STOPPED || session->descriptions.count || session->snapshot_due)
         return false;
+    rt_vector_each(lane, &session->lanes)
+        if (__atomic_load_n(&(*lane)->needs_prompt, __ATOMIC_ACQUIRE))
+            return false;
     rt_vector_each(source, &session->merge.sources) {
         const struct rt_ring_memory *memory = &(*source)->ring->memory;
         if (rt_ring_head(memory) != __atomic_load_n(&memory->control->data_tail, __ATOMIC_ACQUIRE))

@@ -37,11 +37,12 @@ int ringtail_session_add_event(struct ringtail_session *session,
                                struct ringtail_error *error)
 {
     RT_TRY(check_open(session, error));
+    RT_LOCKED(session);
+    rt_session_keep_spare_descriptors(session);
     RT_SCOPED(config_guard) struct ringtail_config *config = NULL;
     RT_TRY_MEMORY(error, ringtail_config_create(&config));
     RT_TRY(ringtail_config_add(config, options, error));
 
-    RT_LOCKED(session);
     const size_t slots = session->slots.count;
     const size_t handles = session->handles.count;
     int result = add_events(session, config, error);
@@ -77,6 +78,7 @@ int ringtail_session_add_process(struct ringtail_session *session, int pid,
 {
     RT_TRY(check_open(session, error));
     RT_LOCKED(session);
+    rt_session_keep_spare_descriptors(session);
     const size_t targets = session->targets.count;
     const size_t handles = session->handles.count;
     int result = rt_targets_add(session, pid, true, error);

@@ -21,9 +21,31 @@ long rt_lane_slot_of(struct rt_lane *lane, const struct perf_event_header *heade
     uint64_t id = rt_decode_id(&any, header, bytes);
     if (id != lane->last_id || !lane->last_slot) {
         lane->last_id = id;
-        lane->last_slot = rt_map_get(&lane->session->ids, id, 0);
+        lane->last_slot =
+            id && id == lane->prompt_id ? RT_TRACKER + 1 : rt_map_get(&lane->session->ids, id, 0);
     }
     return (long)lane->last_slot - 1;
+}
+
+static uint64_t own_time_of(struct rt_lane *lane, const struct perf_event_header *header,
+                            const void *bytes)
+{
+    long slot = rt_lane_slot_of(lane, header, bytes);
+    return slot < 0 ? 0 : rt_decode_time(&lane->session->slots.items[slot]->layout, header, bytes);
+}
+
+/*
+ * The kernel stamps a LOST record after the record that it writes behind it. By that time it would
+ * be sorted after that record, and no longer mark the gap.
+ */
+static uint64_t time_of_gap(struct rt_lane *lane, uint64_t time, uint64_t next)
+{
+    struct ringtail_ring *ring = lane->source.ring;
+    struct perf_event_header header;
+    if (!rt_ring_header(ring, &next, rt_ring_head(&ring->memory), &header))
+        return time;
+    uint64_t next_time = own_time_of(lane, &header, rt_ring_record(ring, next, header.size));
+    return next_time ? RT_MIN(time, next_time) : time;
 }
 
 static uint64_t time_of(const struct perf_event_header *header, const void *bytes, void *context)
@@ -31,8 +53,10 @@ static uint64_t time_of(const struct perf_event_header *header, const void *byte
     struct rt_lane *lane = context;
     if (lane->cpu == RINGTAIL_NO_CPU)
         return rt_decode_time(&lane->session->user_layout, header, bytes);
-    long slot = rt_lane_slot_of(lane, header, bytes);
-    return slot < 0 ? 0 : rt_decode_time(&lane->session->slots.items[slot]->layout, header, bytes);
+    uint64_t time = own_time_of(lane, header, bytes);
+    if (header->type == PERF_RECORD_LOST)
+        return time_of_gap(lane, time, lane->source.scanned + header->size);
+    return time;
 }
 
 static void lane_free(struct rt_lane **pointer)

@@ -1,6 +1,7 @@
 /* A session's life cycle. */
 #include "session/session.h"
 
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
@@ -18,6 +19,8 @@
 #define DEFAULT_TICK (100 * RT_MILLISECOND)
 /* Without inheritance, new threads are found only at a tick. */
 #define FOLLOWING_TICK (10 * RT_MILLISECOND)
+/* Reading /proc, and the caller's own work, need descriptors too. */
+#define SPARE_DESCRIPTORS 32
 
 const char *ringtail_version(void)
 {
@@ -54,6 +57,17 @@ void rt_session_tick_in(const struct ringtail_session *session, uint64_t delay_n
         .it_interval = timespec_of(session->options.tick_ns),
     };
     timerfd_settime(session->timer_fd, 0, &timer, NULL);
+}
+
+void rt_session_keep_spare_descriptors(struct ringtail_session *session)
+{
+    struct rlimit limit;
+    if (!session->policy.may_raise_limit || rt_system_limit_get(RLIMIT_NOFILE, &limit) < 0)
+        return;
+    /* The kernel hands out the lowest free number, so one in use this high leaves few. */
+    if (limit.rlim_cur <= SPARE_DESCRIPTORS ||
+        fcntl((int)(limit.rlim_cur - SPARE_DESCRIPTORS), F_GETFD) >= 0)
+        rt_fallback_raise_limit(&session->policy);
 }
 
 static int import_options(struct ringtail_session_options *options,
@@ -169,17 +183,22 @@ static int prepare(struct ringtail_session *session, const struct ringtail_confi
                    struct ringtail_error *error)
 {
     struct ringtail_session_options *options = &session->options;
+    struct rlimit limit;
+    bool has_limit = rt_system_limit_get(RLIMIT_NOFILE, &limit) == 0;
+    rt_session_keep_spare_descriptors(session);
     RT_TRY(choose_cpus_and_cgroup(session, error));
     RT_TRY(add_events(session, config, error));
     RT_TRY(rt_ring_size_choose(options->ring_bytes, rt_slots_sample_size(session),
                                options->wakeup_bytes, &options->ring_bytes, error));
-    /* Forked before any limit is raised, and before there are descriptors for it to keep alive. */
+    /* Forked before there are descriptors for it to keep alive. */
     if (options->command)
-        RT_TRY(rt_command_hold(&session->command, options->command, error));
+        RT_TRY(
+            rt_command_hold(&session->command, options->command, has_limit ? &limit : NULL, error));
     int result = open_wakers(session);
     if (result < 0)
         return rt_fail(error, result, "cannot set up polling: %s", rt_strerror(result));
     RT_TRY(add_targets(session, error));
+    rt_session_keep_spare_descriptors(session);
     RT_TRY(rt_lanes_open(session, error));
 
     const struct rt_attachment everything = {.cpu = RINGTAIL_NO_CPU};
@@ -244,8 +263,9 @@ int ringtail_session_start(struct ringtail_session *session, struct ringtail_err
 }
 
 /* The records that described the targets have likely been overwritten, so they are made again. */
-static int take_snapshot(struct ringtail_session *session)
+int rt_session_snapshot(struct ringtail_session *session)
 {
+    session->snapshot_due = false;
     if (!(session->options.flags & RINGTAIL_OPEN_OVERWRITE))
         return 0;
     RT_TRY(rt_lanes_snapshot(session));
@@ -269,7 +289,7 @@ int ringtail_session_pause(struct ringtail_session *session)
         return -EBUSY;
     RT_TRY(rt_handles_switch(session, 0, RT_HANDLES_EVENTS, false));
     session->paused = true;
-    return take_snapshot(session);
+    return rt_session_snapshot(session);
 }
 
 int ringtail_session_resume(struct ringtail_session *session)
@@ -277,6 +297,8 @@ int ringtail_session_resume(struct ringtail_session *session)
     RT_LOCKED(session);
     if (session->phase != RT_PHASE_RUNNING)
         return -EINVAL;
+    if (!session->paused)
+        return 0;
     session->paused = false;
     return rt_handles_switch(session, 0, RT_HANDLES_EVENTS, true);
 }
@@ -289,7 +311,9 @@ int rt_session_halt(struct ringtail_session *session)
     rt_session_wake(session);
     RT_TRY(rt_handles_switch(session, 0, RT_HANDLES_EVENTS, false));
     RT_TRY(rt_handles_switch(session, 0, RT_HANDLES_TRACKER, false));
-    return session->paused || would_replace_a_lent_record(session) ? 0 : take_snapshot(session);
+    rt_loss_note_stop(session);
+    session->snapshot_due = !session->paused && would_replace_a_lent_record(session);
+    return session->paused || session->snapshot_due ? 0 : rt_session_snapshot(session);
 }
 
 int ringtail_session_stop(struct ringtail_session *session)

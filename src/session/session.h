@@ -6,6 +6,7 @@
  *   targets.c   who is watched           attach.c   opening events on them
  *   deliver.c   reading                  upkeep.c   exits, gaps, new threads and CPUs
  *   stats.c     the totals               grow.c     adding events and processes
+ *   loss.c      what was lost
  */
 #pragma once
 
@@ -47,6 +48,8 @@ struct rt_slot {
     void *context;
     /* Of descriptors that have been closed. */
     struct rt_totals retired;
+    /* Records that did not fit a ring, as of the last rt_loss_update(). */
+    uint64_t lost;
 };
 
 /* One open descriptor of a slot. */
@@ -65,13 +68,13 @@ struct rt_handle {
 
 /* What one lane has seen of one slot. */
 struct rt_tally {
+    uint64_t records;
     uint64_t samples;
     uint64_t sampled;
     uint64_t duplicates;
     uint64_t duplicate_periods;
     uint64_t throttles;
-    /* By LOST records with this slot's id, and by LOST_SAMPLES records. */
-    uint64_t lost_nearby;
+    /* By LOST_SAMPLES records. */
     uint64_t lost_by_hardware;
 };
 
@@ -96,6 +99,15 @@ struct rt_lane {
     uint64_t late;
     uint64_t malformed;
     uint64_t unknown;
+
+    uint64_t lost_by_records;
+    /* The ring has never held more than this, and its tail when that was last worked out. */
+    uint64_t peak_bytes;
+    uint64_t noted_tail;
+    /* It may have a loss to report, but no more records will come. Other threads load this. */
+    bool needs_prompt;
+    /* The id of the event that then writes one. */
+    uint64_t prompt_id;
 };
 
 /* A process or a thread that the caller named. */
@@ -125,6 +137,8 @@ struct ringtail_session {
     bool paused;
     /* A read on the controlling thread is under way. */
     bool reading;
+    /* A callback stopped a flight recorder, whose records could not be replaced just then. */
+    bool snapshot_due;
 
     /* Shared while one CPU is drained; exclusive for any change that such a drain could see. */
     pthread_rwlock_t lock;
@@ -209,6 +223,10 @@ void rt_session_wake(const struct ringtail_session *session);
 /* Sets the next tick, after which they come at the usual interval. */
 void rt_session_tick_in(const struct ringtail_session *session, uint64_t delay_ns);
 int rt_session_halt(struct ringtail_session *session);
+/* In an overwrite session, makes the newest records readable. */
+int rt_session_snapshot(struct ringtail_session *session);
+/* Raises the limit on descriptors, if that is allowed and few are left. */
+void rt_session_keep_spare_descriptors(struct ringtail_session *session);
 
 /* slots.c */
 
@@ -294,6 +312,19 @@ int rt_attach_thread(struct ringtail_session *session, const struct rt_attachmen
                      int tid, struct ringtail_error *error);
 /* Starts new handles, from index `first` on, as far as the session's own state says. */
 int rt_attach_start(struct ringtail_session *session, size_t first, struct ringtail_error *error);
+
+/* loss.c */
+
+/* The kernel's count of this slot's loss cannot be relied on. */
+bool rt_loss_is_hidden(const struct ringtail_session *session, size_t index);
+/* Called by a lane's reader before and after each read. It needs only the shared lock. */
+void rt_loss_note_fill(struct rt_lane *lane);
+/* Called once the events are disabled for good. */
+void rt_loss_note_stop(struct ringtail_session *session);
+/* Called by a lane's reader after each read. True if the ring is to be read once more. */
+bool rt_loss_prompt(struct rt_lane *lane);
+/* Works out every slot's `lost`. */
+int rt_loss_update(struct ringtail_session *session);
 
 /* upkeep.c: these take the lock themselves. */
 

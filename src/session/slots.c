@@ -87,7 +87,8 @@ static int init_tracker(struct ringtail_session *session, const struct ringtail_
         return rt_fail_memory(error);
     free(tracker->spec.name);
     tracker->spec.name = name;
-    return 0;
+    /* Even an unused tracker lends its layout to the prompts of loss.c. */
+    return rt_layout_init(&tracker->layout, &tracker->spec.attr.fields, error);
 }
 
 int rt_slots_add(struct ringtail_session *session, const struct ringtail_config *config,

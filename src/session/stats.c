@@ -12,45 +12,21 @@ static struct rt_tally tally_of(const struct ringtail_session *session, size_t s
         sum.duplicates += tally->duplicates;
         sum.duplicate_periods += tally->duplicate_periods;
         sum.throttles += tally->throttles;
-        sum.lost_nearby += tally->lost_nearby;
         sum.lost_by_hardware += tally->lost_by_hardware;
     }
     return sum;
 }
 
-/*
- * The kernel's count is exact where there is one. In the group format, though, it reads as 0 for
- * as long as a thread that inherited the event lives. LOST records then have to stand in, although
- * they miss a loss at the end, and name the event that wrote next rather than the one that lost.
- */
-static uint64_t lost_of(const struct rt_slot *slot, const struct rt_totals *totals,
-                        const struct rt_tally *tally)
-{
-    const struct perf_event_attr *attr = &slot->spec.attr.fields;
-    bool exact = (attr->read_format & RT_FORMAT_LOST) &&
-                 !(attr->inherit && (attr->read_format & PERF_FORMAT_GROUP));
-    return (exact ? totals->lost : RT_MAX(totals->lost, tally->lost_nearby)) +
-           tally->lost_by_hardware;
-}
-
 static int add_slots(struct ringtail_session *session, struct ringtail_session_stats *stats)
 {
-    uint64_t by_records = 0;
+    RT_TRY(rt_loss_update(session));
     for (size_t i = 0; i < session->slots.count; i++) {
-        const struct rt_slot *slot = session->slots.items[i];
         const struct rt_tally tally = tally_of(session, i);
-        struct rt_totals totals = {0};
-        if (slot->layout.read_format & RT_FORMAT_LOST)
-            RT_TRY(rt_handles_total(session, i, &totals));
-        uint64_t lost = lost_of(slot, &totals, &tally);
-        stats->lost += lost;
-        by_records += tally.lost_nearby + tally.lost_by_hardware;
-        if (i == RT_TRACKER)
-            stats->lost_side_band = lost;
+        stats->lost += session->slots.items[i]->lost + tally.lost_by_hardware;
         stats->duplicates += tally.duplicates;
         stats->throttles += tally.throttles;
     }
-    stats->lost = RT_MAX(stats->lost, by_records);
+    stats->lost_side_band = session->slots.items[RT_TRACKER]->lost;
     return 0;
 }
 
@@ -90,12 +66,15 @@ int ringtail_session_event_stats(struct ringtail_session *session, size_t event,
     const struct rt_tally tally = tally_of(session, event + 1);
     struct rt_totals totals;
     RT_TRY(rt_handles_total(session, event + 1, &totals));
+    bool hidden = rt_loss_is_hidden(session, event + 1);
+    if (hidden)
+        RT_TRY(rt_loss_update(session));
     const struct ringtail_event_stats result = {
         .name = slot->spec.name,
         .attr = &slot->spec.attr.fields,
         .samples = tally.samples,
         .sampled = tally.sampled,
-        .lost = lost_of(slot, &totals, &tally),
+        .lost = (hidden ? slot->lost : totals.lost) + tally.lost_by_hardware,
         .duplicates = tally.duplicates,
         .throttles = tally.throttles,
         .count = totals.count,
