@@ -60,7 +60,9 @@ static void take_snapshot(struct ringtail_ring *ring)
     do {
         head = rt_ring_head(&ring->backward);
         size = copy_reversed(ring, head, end);
+#ifndef __SANITIZE_THREAD__ /* It cannot see the kernel's writes, and gcc refuses it a fence. */
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
+#endif
     } while (head != rt_ring_head(&ring->backward) && --attempts);
     ring->backward_head = head;
     ring->joined_position = 0;
