@@ -63,10 +63,12 @@ const char *rt_decode(const struct rt_layout *layout, const void *bytes, size_t 
     const char *fault;
     if (header.type == PERF_RECORD_SAMPLE) {
         fault = rt_decode_sample(&cursor, decoded);
+        decoded->author = decoded->record.tid;
     } else {
         if (layout->trailer_size && rt_header_has_trailer(&header))
             decode_trailer(rt_cursor_split_tail(&cursor, layout->trailer_size), layout->sample_type,
                            &decoded->record);
+        decoded->author = decoded->record.tid;
         fault = rt_decode_side_band(&cursor, decoded);
     }
     if (cursor.failed)

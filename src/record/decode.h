@@ -8,6 +8,11 @@
 struct rt_decoded {
     struct ringtail_record record;
     const struct rt_layout *layout;
+    /*
+     * The thread that was running when the record was written, or -1. A fork, a name or a
+     * namespaces record can be about another.
+     */
+    int32_t author;
     union {
         struct ringtail_sample sample;
         struct ringtail_mapping mapping;

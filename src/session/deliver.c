@@ -15,12 +15,6 @@ struct reading {
     size_t delivered;
 };
 
-/* The thread in whose context the kernel wrote the record. */
-static int author_of(const struct ringtail_record *record)
-{
-    return record->kind == RINGTAIL_RECORD_FORK ? record->task->parent_tid : record->tid;
-}
-
 /* Gives 0 for a copy of a record that is delivered under another id. */
 static int admit(struct rt_lane *lane, size_t index, struct rt_decoded *decoded)
 {
@@ -32,7 +26,7 @@ static int admit(struct rt_lane *lane, size_t index, struct rt_decoded *decoded)
     bool is_task = record->kind == RINGTAIL_RECORD_FORK || record->kind == RINGTAIL_RECORD_EXIT;
     if (!has_values && !(per_thread && (is_task || session->may_duplicate)))
         return 1;
-    const struct rt_stream_key key = {per_thread ? author_of(record) : -1, lane->cpu, index};
+    const struct rt_stream_key key = {per_thread ? decoded->author : -1, lane->cpu, index};
     int admitted = rt_streams_admit(&session->streams, key, record, &lane->deltas);
     if (admitted > 0 && has_values)
         decoded->values.deltas = lane->deltas.items;
