@@ -6,12 +6,6 @@
 #include "session/proc.h"
 #include "session/session.h"
 
-/*
- * A thread that we have not reached yet can start another, which a scan made earlier does not list
- * and which inherits nothing. So we scan until a scan finds nothing new. Under steady churn none
- * ever does, but each scan shrinks the chance that an unwatched line of threads goes on.
- */
-#define SCAN_LIMIT 16
 #define STOP_PATIENCE (2 * RT_SECOND)
 
 static bool is_listed(const rt_ints *cpus, int cpu)
@@ -73,54 +67,6 @@ int rt_attach_thread(struct ringtail_session *session, const struct rt_attachmen
     return 0;
 }
 
-/* Gives the number of threads that were new to `seen`, and adds those attached to `*attached`. */
-static int scan(struct ringtail_session *session, const struct rt_attachment *attachment,
-                struct rt_map *seen, size_t *attached, struct ringtail_error *error)
-{
-    RT_SCOPED_VECTOR rt_ints tids = {0};
-    int result =
-        rt_targets_threads(session, attachment->first_target, attachment->offspring, &tids);
-    if (result < 0)
-        return rt_fail(error, result, "cannot list the target's threads: %s", rt_strerror(result));
-    int found = 0;
-    /* The youngest threads are the likeliest to start another soon. */
-    for (size_t i = tids.count; i > 0; i--) {
-        int tid = tids.items[i - 1];
-        if (rt_map_get(seen, (uint64_t)tid, 0))
-            continue;
-        RT_TRY_MEMORY(error, rt_map_put(seen, (uint64_t)tid, 0, 1));
-        found++;
-        struct ringtail_error refusal = {0};
-        result = rt_attach_thread(session, attachment, tid, &refusal);
-        if (result < 0 && result != -ESRCH)
-            return rt_error_copy(error, &refusal);
-        *attached += result == 0;
-    }
-    rt_session_keep_spare_descriptors(session);
-    return found;
-}
-
-static int scan_until_settled(struct ringtail_session *session,
-                              const struct rt_attachment *attachment, struct ringtail_error *error)
-{
-    RT_SCOPED(rt_map_free) struct rt_map seen = {0};
-    bool inherits = session->options.inherit != RINGTAIL_INHERIT_NONE;
-    size_t attached = 0;
-    int found = 1;
-    for (int round = 0; round < SCAN_LIMIT && (round == 0 || (found && inherits) || !attached);
-         round++) {
-        found = scan(session, attachment, &seen, &attached, error);
-        RT_TRY(found);
-        session->may_duplicate |= inherits && found && round > 0;
-    }
-    session->unsettled_attaches += inherits && found;
-    if (attached || attachment->offspring)
-        return 0;
-    const struct rt_target *target = &session->targets.items[attachment->first_target];
-    return rt_fail(error, -ESRCH, "%s %d has exited", target->tid ? "thread" : "process",
-                   target->tid ? target->tid : target->pid);
-}
-
 static bool is_halted(int tid)
 {
     struct rt_task_state state;
@@ -174,7 +120,7 @@ int rt_attach_tasks(struct ringtail_session *session, const struct rt_attachment
     RT_SCOPED(resume_all) rt_ints stopped = {0};
     if (session->options.flags & RINGTAIL_SESSION_STOP_TO_ATTACH)
         RT_TRY(stop_all(session, attachment->first_target, &stopped, error));
-    return scan_until_settled(session, attachment, error);
+    return rt_churn_attach(session, attachment, error);
 }
 
 static int open_sentinel(struct ringtail_session *session, struct rt_lane *lane,
@@ -223,7 +169,7 @@ int rt_attach_start(struct ringtail_session *session, size_t first, struct ringt
     if (session->phase != RT_PHASE_RUNNING)
         return 0;
     unsigned choice = RT_HANDLES_TRACKER | (session->paused ? 0 : RT_HANDLES_EVENTS);
-    int result = rt_handles_switch(session, first, choice | RT_HANDLES_BUT_AT_EXEC, true);
+    int result = rt_churn_switch(session, first, choice | RT_HANDLES_BUT_AT_EXEC, true);
     if (result < 0)
         return rt_fail(error, result, "cannot enable the events: %s", rt_strerror(result));
     return 0;

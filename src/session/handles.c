@@ -2,6 +2,9 @@
 #include "base/system.h"
 #include "session/session.h"
 
+#define GROUP_ATTEMPTS 8
+#define READ_ATTEMPTS 8
+
 static int open_one(struct ringtail_session *session, size_t index, const struct rt_place *place,
                     struct ringtail_error *error)
 {
@@ -36,21 +39,42 @@ static int open_group(struct ringtail_session *session, size_t slot, struct rt_p
     return 0;
 }
 
+static int read_handle(struct ringtail_session *session, const struct rt_handle *handle,
+                       struct ringtail_count *count)
+{
+    const struct rt_slot *slot = session->slots.items[handle->slot];
+    /* ECHILD: some thread has only a part of the group, as it does for a moment at birth and exit.
+     */
+    for (int attempt = 1;; attempt++) {
+        int result = rt_count_read(handle->fd, slot->layout.read_format, handle->id,
+                                   &session->read_buffer, count);
+        if (result != -ECHILD || attempt == READ_ATTEMPTS)
+            return result;
+        nanosleep(&(struct timespec){.tv_nsec = 20000L << attempt}, NULL);
+    }
+}
+
 int rt_handles_open(struct ringtail_session *session, size_t slot, struct rt_place place,
                     struct ringtail_error *error)
 {
-    size_t before = session->handles.count;
+    const struct rt_slot *leader = session->slots.items[slot];
+    const size_t before = session->handles.count;
     /*
-     * If the thread forks between a leader and its follower, the kernel may hand the leader's
-     * context to the child, and then refuses the follower. Starting the group again mends that.
+     * If the thread forks between a leader and its follower, the child inherits a part of the
+     * group, which can then not be read for as long as the child lives. Or the kernel hands the
+     * leader's context to the child, and refuses the follower with EINVAL; or with ENODEV, if the
+     * thread has exited. Starting the group again mends each of these, or gives ESRCH.
      */
-    int attempts = session->slots.items[slot]->spec.attr.fields.inherit ? 4 : 1;
+    int attempts = leader->followers ? GROUP_ATTEMPTS : 1;
     for (;;) {
         int result = open_group(session, slot, place, error);
-        bool follower_refused = result == -EINVAL && session->handles.count > before;
-        if (result < 0)
+        bool again = --attempts > 0 && session->handles.count > before &&
+                     (result == -EINVAL || result == -ENODEV ||
+                      (result == 0 && read_handle(session, &session->handles.items[before],
+                                                  &(struct ringtail_count){0}) == -ECHILD));
+        if (result < 0 || again)
             rt_handles_truncate(session, before);
-        if (!follower_refused || --attempts == 0)
+        if (!again)
             return result;
     }
 }
@@ -66,14 +90,11 @@ static bool is_chosen(const struct ringtail_session *session, const struct rt_ha
 
 int rt_handles_switch(struct ringtail_session *session, size_t first, unsigned choice, bool on)
 {
-    /* A thread being cloned during the first pass copies the old state, and the second mends it. */
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = first; i < session->handles.count; i++) {
-            const struct rt_handle *handle = &session->handles.items[i];
-            if (is_chosen(session, handle, choice))
-                RT_TRY(rt_system_perf_ioctl(
-                    handle->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0));
-        }
+    for (size_t i = first; i < session->handles.count; i++) {
+        const struct rt_handle *handle = &session->handles.items[i];
+        if (is_chosen(session, handle, choice))
+            RT_TRY(rt_system_perf_ioctl(handle->fd,
+                                        on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0));
     }
     return 0;
 }
@@ -89,12 +110,9 @@ void rt_handles_truncate(struct ringtail_session *session, size_t count)
 
 static int refresh(struct ringtail_session *session, struct rt_handle *handle)
 {
-    const struct rt_slot *slot = session->slots.items[handle->slot];
     struct ringtail_count count = {.size = sizeof count};
-    int result = rt_count_read(handle->fd, slot->layout.read_format, handle->id,
-                               &session->read_buffer, &count);
-    /* ECHILD: a thread is inheriting the group right now. ENODATA: a pinned event lost its place.
-     */
+    int result = read_handle(session, handle, &count);
+    /* The last totals stand. ENODATA: a pinned event lost its place. */
     if (result < 0)
         return result == -ECHILD || result == -ENODATA ? 0 : result;
     /* A thread's event on one CPU is also "enabled" while the thread runs on the others. */

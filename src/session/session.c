@@ -287,7 +287,7 @@ int ringtail_session_pause(struct ringtail_session *session)
         return 0;
     if (would_replace_a_lent_record(session))
         return -EBUSY;
-    RT_TRY(rt_handles_switch(session, 0, RT_HANDLES_EVENTS, false));
+    RT_TRY(rt_churn_switch(session, 0, RT_HANDLES_EVENTS, false));
     session->paused = true;
     return rt_session_snapshot(session);
 }
@@ -300,7 +300,7 @@ int ringtail_session_resume(struct ringtail_session *session)
     if (!session->paused)
         return 0;
     session->paused = false;
-    return rt_handles_switch(session, 0, RT_HANDLES_EVENTS, true);
+    return rt_churn_switch(session, 0, RT_HANDLES_EVENTS, true);
 }
 
 int rt_session_halt(struct ringtail_session *session)
@@ -309,8 +309,9 @@ int rt_session_halt(struct ringtail_session *session)
         return 0;
     enter_phase(session, RT_PHASE_STOPPED);
     rt_session_wake(session);
+    /* The events go first, so that no sample is without its side-band records. */
     RT_TRY(rt_handles_switch(session, 0, RT_HANDLES_EVENTS, false));
-    RT_TRY(rt_handles_switch(session, 0, RT_HANDLES_TRACKER, false));
+    RT_TRY(rt_churn_switch(session, 0, RT_HANDLES_EVENTS | RT_HANDLES_TRACKER, false));
     rt_loss_note_stop(session);
     session->snapshot_due = !session->paused && would_replace_a_lent_record(session);
     return session->paused || session->snapshot_due ? 0 : rt_session_snapshot(session);

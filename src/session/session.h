@@ -6,7 +6,7 @@
  *   targets.c   who is watched           attach.c   opening events on them
  *   deliver.c   reading                  upkeep.c   exits, gaps, new threads and CPUs
  *   stats.c     the totals               grow.c     adding events and processes
- *   loss.c      what was lost
+ *   loss.c      what was lost            churn.c    threads born during a change
  */
 #pragma once
 
@@ -312,6 +312,14 @@ int rt_attach_thread(struct ringtail_session *session, const struct rt_attachmen
                      int tid, struct ringtail_error *error);
 /* Starts new handles, from index `first` on, as far as the session's own state says. */
 int rt_attach_start(struct ringtail_session *session, size_t first, struct ringtail_error *error);
+
+/* churn.c */
+
+/* Attaches every thread, and as far as can be, also those that are born meanwhile. */
+int rt_churn_attach(struct ringtail_session *session, const struct rt_attachment *attachment,
+                    struct ringtail_error *error);
+/* As rt_handles_switch(), and it also reaches the threads that are born meanwhile. */
+int rt_churn_switch(struct ringtail_session *session, size_t first, unsigned choice, bool on);
 
 /* loss.c */
 
