@@ -11,3 +11,18 @@ ringtail_add_objects(ringtail-base-objects ${base})
 ringtail_add_objects(ringtail-objects ${core})
 ringtail_add_library(ringtail
   $<TARGET_OBJECTS:ringtail-base-objects> $<TARGET_OBJECTS:ringtail-objects>)
+
+if(NOT RINGTAIL_PROFILE)
+  return()
+endif()
+
+include(${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake)
+sources_in(profile object process unwind symbol profile recorder export)
+ringtail_add_objects(ringtail-profile-objects ${profile})
+target_link_libraries(ringtail-profile-objects PRIVATE ringtail::profile-dependencies)
+ringtail_add_library(ringtail-profile $<TARGET_OBJECTS:ringtail-profile-objects>)
+# The shared core hides its base objects, so the shared profile library has its own copy.
+target_sources(ringtail-profile PRIVATE $<TARGET_OBJECTS:ringtail-base-objects>)
+target_link_libraries(ringtail-profile PUBLIC ringtail PRIVATE ringtail::profile-dependencies)
+target_link_libraries(ringtail-profile-static
+  PUBLIC ringtail-static PRIVATE ringtail::profile-dependencies)

@@ -24,3 +24,13 @@ foreach(suite ${suites})
   cmake_path(GET suite PARENT_PATH folder)
   add_subdirectory(${folder})
 endforeach()
+
+# What a build with ThreadSanitizer needs: each suite's test_threads.c, labelled "threads".
+add_custom_target(thread-tests)
+get_property(folders DIRECTORY PROPERTY SUBDIRECTORIES)
+foreach(folder ${folders})
+  cmake_path(GET folder FILENAME suite)
+  if(TARGET test-${suite}-threads)
+    add_dependencies(thread-tests test-${suite}-threads)
+  endif()
+endforeach()

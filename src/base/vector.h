@@ -49,6 +49,20 @@
             qsort((vector)->items, (vector)->count, sizeof *(vector)->items, compare); \
     } while (0)
 
+/* In a vector sorted by `field`, how many items have one that is at most `limit`. */
+#define rt_vector_count_up_to(vector, field, limit)           \
+    ({                                                        \
+        size_t low_ = 0;                                      \
+        for (size_t high_ = (vector)->count; low_ < high_;) { \
+            size_t middle_ = low_ + (high_ - low_) / 2;       \
+            if ((vector)->items[middle_].field <= (limit))    \
+                low_ = middle_ + 1;                           \
+            else                                              \
+                high_ = middle_;                              \
+        }                                                     \
+        low_;                                                 \
+    })
+
 /* Frees any vector and leaves it empty. It also serves as a scope guard. */
 void rt_vector_free(void *vector);
 #define RT_SCOPED_VECTOR __attribute__((cleanup(rt_vector_free)))

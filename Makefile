@@ -1,0 +1,59 @@
+# A thin front for CMake. `make help` lists the targets.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
+
+# $(call build_in,FOLDER,CMAKE OPTIONS[,TARGET])
+build_in = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) >/dev/null && \
+	cmake --build $(1) --parallel $(JOBS) $(if $(3),--target $(3))
+CHECKED := -DRINGTAIL_TESTS=ON -DRINGTAIL_WERROR=ON -DCMAKE_RULE_MESSAGES=OFF \
+	-DCMAKE_TARGET_MESSAGES=OFF
+
+.PHONY: all deps demo test test-sanitize lint format install clean help
+
+all: ## build build/ringtail and the libraries; installs no packages
+	@scripts/packages.sh --check build
+	@$(call build_in,$(BUILD))
+
+deps: ## install the packages that building needs
+	@scripts/packages.sh build
+
+demo: ## build, then profile an example program and print its report
+	@scripts/packages.sh build demo
+	@$(call build_in,$(BUILD),,ringtail-program word-count)
+	scripts/with-perf-access.sh $(BUILD)/ringtail record -o $(BUILD)/demo.rt -- $(BUILD)/word-count
+	$(BUILD)/ringtail report $(BUILD)/demo.rt --limit 10 --min-percent 3
+
+test: test-packages ## build and run the tests
+	@$(call build_in,$(BUILD),$(CHECKED))
+	@scripts/run-tests.sh $(BUILD)
+
+test-sanitize: test-packages ## run the tests under ASan and UBSan, and those with threads under TSan
+	@$(call build_in,$(BUILD)-asan,$(CHECKED) -DRINGTAIL_SANITIZE=address$(COMMA)undefined)
+	@scripts/run-tests.sh $(BUILD)-asan
+	@$(call build_in,$(BUILD)-tsan,$(CHECKED) -DRINGTAIL_SANITIZE=thread,thread-tests)
+	@scripts/run-tests.sh $(BUILD)-tsan --label-regex threads
+
+lint: ## check formatting, and run clang-tidy, shellcheck and flake8
+	@scripts/packages.sh build test lint
+	@cmake -S . -B $(BUILD)-lint $(CHECKED) -DCMAKE_C_COMPILER=clang >/dev/null
+	@scripts/lint.sh $(BUILD)-lint
+
+format: ## reformat the C source
+	@scripts/lint.sh --format
+
+install: all ## install under PREFIX (default /usr/local)
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
+
+clean: ## remove everything that was built
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
+
+COMMA := ,
+
+.PHONY: test-packages
+test-packages:
+	@scripts/packages.sh build test

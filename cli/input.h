@@ -1,0 +1,20 @@
+/* The recording that a command reads, and the choice of one of its events. */
+#pragma once
+
+#include "cli.h"
+#include "profile/recording.h"
+
+/* The FILE among the arguments left after the options, or that of -i, or the default. May exit. */
+const char *input_path(const struct command *command, const char *given, char **rest);
+
+/* Says why not, and gives NULL. */
+struct ringtail_recording *input_open(const char *path);
+/* A scope guard. */
+void input_close(struct ringtail_recording **recording);
+
+/* The event called `name`, or for NULL the first that has samples. Says why not, and gives false.
+ */
+bool input_choose_event(const struct rt_profile *profile, const char *name, uint32_t *event);
+
+/* Whether `event` has stacks of its own or of its leader to show. */
+bool input_event_has_stacks(const struct rt_profile *profile, uint32_t event);

@@ -1,0 +1,200 @@
+/* ringtail record */
+#include <sys/wait.h>
+
+#include "base/system.h"
+#include "call_graph.h"
+#include "profile/recording.h"
+#include "quality.h"
+#include "recorder/recorder.h"
+#include "run.h"
+#include "status_line.h"
+
+enum {
+    OPTION_CALL_GRAPH = OPTION_FIRST_OWN
+};
+
+static const struct option options[] = {
+    TARGET_OPTIONS,
+    SAMPLING_OPTIONS,
+    {"output", required_argument, NULL, 'o'},
+    {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
+    {0},
+};
+
+static void parse(int argc, char **argv, struct collection *collection,
+                  struct ringtail_recorder_options *recording)
+{
+    const struct command *command = &record_command;
+    for (int option;
+         (option = next_option(command, argc, argv, "+o:g" TARGET_LETTERS SAMPLING_LETTERS,
+                               options)) != -1;) {
+        if (option == 'o')
+            recording->path = optarg;
+        else if (option == OPTION_CALL_GRAPH)
+            parse_call_graph(command, optarg, recording);
+        else if (option != 'g') /* perf's way to ask for stacks, which are the default here */
+            collection_take_option(collection, command, option);
+    }
+    if (rt_equal(recording->path, "-"))
+        exit_usage(command, "a recording does not go to standard output; give -o a file or a pipe");
+    collection_finish(collection, command, argv + optind);
+}
+
+static void draw_status(struct ringtail_recorder *recorder)
+{
+    const struct rt_worker *worker = &recorder->worker;
+    struct ringtail_session_stats stats = {.size = sizeof stats};
+    ringtail_session_stats(recorder->session, &stats);
+    const uint64_t samples = __atomic_load_n(&worker->samples, __ATOMIC_RELAXED);
+    const uint64_t truncated = __atomic_load_n(&worker->truncated, __ATOMIC_RELAXED);
+    char text[256];
+    snprintf(text, sizeof text, "ringtail: %.1f s, %s sample%s, %s truncated, %s lost, %s%s",
+             (double)(rt_system_now(CLOCK_MONOTONIC) - recorder->started) / 1e9,
+             grouped(samples).text, plural(samples), grouped(truncated).text,
+             grouped(stats.lost).text,
+             as_size(__atomic_load_n(&worker->bytes_written, __ATOMIC_RELAXED)).text,
+             stats.command_pid ? "" : " (Ctrl-C stops)");
+    status_line_draw(text);
+}
+
+static int record_until_done(struct run *run, struct ringtail_recorder *recorder,
+                             struct ringtail_error *error)
+{
+    int result = 1;
+    status_line_begin(run->command_pid);
+    for (int timeout_ms; result > 0 && run_goes_on(run, &timeout_ms);) {
+        result = ringtail_recorder_poll(recorder, timeout_ms, error);
+        if (status_line_is_due())
+            draw_status(recorder);
+    }
+    status_line_end();
+    int finished = ringtail_recorder_finish(recorder, NULL, result < 0 ? NULL : error);
+    return result < 0 ? result : finished;
+}
+
+static void print_ending(const struct rt_profile *profile)
+{
+    const int status = (int)profile->latest.command_status - 1;
+    if (status <= 0)
+        return;
+    print_label(stderr, "command");
+    if (WIFSIGNALED(status))
+        fprintf(stderr, "ended by signal %d (%s)\n", WTERMSIG(status), strsignal(WTERMSIG(status)));
+    else
+        fprintf(stderr, "exited with status %d\n", WEXITSTATUS(status));
+}
+
+static void print_next_step(const struct rt_profile *profile, const char *path)
+{
+    const struct style style = style_of(stderr);
+    if (profile->sample_count == 0 && !profile->latest.lost) {
+        fputs(
+            profile->latest.cpu_ns
+                ? "No samples: the target ran too briefly where it can be seen. Give it more work, "
+                  "or raise -F.\n"
+                : "No samples: the target was idle, or the event did not fire.\n",
+            stderr);
+        return;
+    }
+    const char *quote = strpbrk(path, " \t\"$&()*;<>?[\\]`{|}~#!") ? "'" : "";
+    fprintf(stderr, "Next: %sringtail report", style.bold);
+    if (!rt_equal(path, RT_DEFAULT_RECORDING)) {
+        fprintf(stderr, " %s%s", quote, path[0] == '-' ? "./" : "");
+        print_name(stderr, path);
+        fputs(quote, stderr);
+    }
+    fprintf(stderr, "%s\n", style.plain);
+}
+
+static void print_summary(const struct rt_worker *worker)
+{
+    const struct rt_profile *profile = &worker->builder.profile;
+    fputs("ringtail: ", stderr);
+    if (profile->events.count == 1)
+        print_event(stderr, profile, 0);
+    else
+        fprintf(stderr, "%s sample%s", grouped(profile->sample_count).text,
+                plural(profile->sample_count));
+    fprintf(stderr, " in %s\n", as_duration(profile->latest.duration_ns).text);
+    for (uint32_t i = 0; profile->events.count > 1 && i < profile->events.count; i++) {
+        print_label(stderr, i ? "" : "events");
+        print_event(stderr, profile, i);
+        putc('\n', stderr);
+    }
+    print_ending(profile);
+    print_quality(stderr, profile);
+    print_label(stderr, "file");
+    print_name(stderr, worker->output.path);
+    fprintf(stderr, ", %s\n", as_size(worker->writer.bytes_written).text);
+    print_next_step(profile, worker->output.path);
+}
+
+static void recorder_close(struct ringtail_recorder **recorder)
+{
+    ringtail_recorder_close(*recorder);
+}
+
+static int run_record(int argc, char **argv)
+{
+    RT_SCOPED(collection_free) struct collection collection = {0};
+    struct ringtail_recorder_options recording = {.size = sizeof recording,
+                                                  .path = RT_DEFAULT_RECORDING};
+    parse(argc, argv, &collection, &recording);
+
+    struct ringtail_error error = {.size = sizeof error};
+    RT_SCOPED(run_release) struct run run = {0};
+    RT_SCOPED(config_free) struct ringtail_config *config = NULL;
+    RT_SCOPED(recorder_close) struct ringtail_recorder *recorder = NULL;
+    run_prepare(&run, &collection);
+    if (collection_configure(&collection, "cpu-clock", (struct ringtail_event_options){0}, &config,
+                             &error) < 0 ||
+        ringtail_recorder_open(config, &collection.session, &recording, &recorder, &error) < 0) {
+        say_error(&error);
+        return collection_failure_status(&collection);
+    }
+    if (!run_begin(&run, ringtail_recorder_session(recorder)))
+        return run_start_failure_status(&run);
+    if (ringtail_recorder_start(recorder, &error) < 0) {
+        say_error(&error);
+        return run_start_failure_status(&run);
+    }
+    bool failed = record_until_done(&run, recorder, &error) < 0;
+    if (failed) {
+        say_error(&error);
+        say("recording has stopped; what was written before stays readable");
+    } else {
+        print_summary(&recorder->worker);
+    }
+    return run_end(&run, failed);
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "profile a command, running processes or the machine",
+    .run = run_record,
+    .help =
+        "Usage: ringtail record [OPTIONS] -- COMMAND [ARGUMENTS]\n"
+        "       ringtail record [OPTIONS] TARGET\n"
+        "\n"
+        "Samples a command with its threads and children, unwinds its stacks while it runs, and\n"
+        "writes them, named, to a file. It needs no frame pointers and no debug information.\n"
+        "\n"
+        "Options:\n"
+        "  -o, --output FILE       the recording (default ringtail.rt); an earlier one becomes\n"
+        "                          FILE.old\n"
+        "  -e, --event EVENT       what to sample (default cpu-clock); may be repeated\n"
+        "      --filter EXPR       a kernel filter for the tracepoint or probe before "
+        "it\n" SAMPLING_HELP
+        "      --call-graph MODE   dwarf (the default), dwarf,BYTES for a smaller stack copy,\n"
+        "                          fp for frame pointers, or none\n"
+        "\n" TARGET_HELP "\n"
+        "The exit status is the command's own, 127 if it is not found, 126 if it cannot be run,\n"
+        "and 125 if ringtail fails.\n"
+        "\n"
+        "Examples:\n"
+        "  ringtail record -- ./program input.txt\n"
+        "  ringtail record -F 4999 -o build.rt -- make -j8\n"
+        "  ringtail record -p 1234 -d 10\n"
+        "  ringtail record -e '{cpu-clock,page-faults}' -- ./program\n"
+        "  sudo ringtail record -e syscalls:sys_enter_write --filter 'fd == 2' -- ./program\n",
+};

@@ -1,0 +1,23 @@
+#!/bin/sh
+# Usage: lint.sh BUILD-FOLDER | --format
+# The folder has the compile_commands.json of a build with tests.
+set -eu
+cd "$(dirname "$0")/.."
+
+files() {
+    find .ci cli demo examples include scripts src tests -type f \( "$@" \) | sort
+}
+
+if [ "$1" = --format ]; then
+    files -name '*.[ch]' -o -name '*.cpp' | xargs clang-format -i
+    exit
+fi
+
+status=0
+files -name '*.[ch]' -o -name '*.cpp' | xargs clang-format --dry-run --Werror || status=1
+files -name '*.sh' -o -name '*.bash' -o -name run | xargs shellcheck || status=1
+files -name '*.py' | xargs -r flake8 --max-line-length 100 || status=1
+# clang-tidy counts the warnings that it hid in system headers; that line is dropped.
+report=$(files -name '*.c' | xargs -P "$(nproc)" -n 4 clang-tidy -p "$1" --quiet 2>&1) || status=1
+printf '%s\n' "$report" | grep -v -e '^[0-9]* warnings\{0,1\} generated\.$' -e '^$' || true
+[ "$status" = 0 ] && echo "lint: clean"

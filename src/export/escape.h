@@ -1,0 +1,23 @@
+/* Names come from the target, and may hold anything. This keeps them text wherever they go. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/vector.h"
+
+enum rt_escape_style {
+    /* Control characters and bytes that are not UTF-8 become \xNN. */
+    RT_ESCAPE_TERMINAL,
+    /* The same, and ";", which separates frames, becomes ":". */
+    RT_ESCAPE_FOLDED,
+    /* For the inside of a JSON string. Bytes that are not UTF-8 become U+FFFD. */
+    RT_ESCAPE_JSON,
+};
+
+int rt_escape_append(rt_bytes *bytes, const char *text, enum rt_escape_style style);
+
+/* Writes at most `width` characters, ending in "..." if there are more. Gives how many it wrote. */
+size_t rt_escape_write(FILE *file, const char *text, enum rt_escape_style style, size_t width);
+
+/* How many characters the whole text takes. */
+size_t rt_escape_width(const char *text, enum rt_escape_style style);

@@ -1,0 +1,54 @@
+/* Everything that holds code, once each, however many processes map it. */
+#pragma once
+
+#include <ringtail/record.h>
+
+#include "base/map.h"
+#include "object/object.h"
+
+enum rt_module_kind {
+    RT_MODULE_FILE, /* the vdso too */
+    /* Code without a file. Its addresses are absolute. */
+    RT_MODULE_ANONYMOUS,
+    RT_MODULE_KERNEL,
+};
+
+struct rt_module {
+    /* Its index in rt_modules, by which later layers keep their own tables. */
+    uint32_t index;
+    enum rt_module_kind kind;
+    char *path;
+    struct rt_build_id build_id;
+    /* NULL unless it is a file that was read and is known to be the one mapped. */
+    struct rt_object *object;
+    /* Why a file has no object, as a negative errno. -ESTALE: the file there is another one. */
+    int failure;
+};
+
+/* An address in a module's own terms. It has no padding, so arrays of it can be hashed. */
+struct rt_code_address {
+    struct rt_module *module;
+    uint64_t address;
+};
+
+struct rt_modules {
+    RT_VECTOR(struct rt_module *) all;
+    /* From a hash of a path and an identity to the module. */
+    struct rt_map known;
+    struct rt_module *kernel;
+    struct rt_module *anonymous;
+    /* Stands for addresses in no mapping. */
+    struct rt_module *unknown;
+};
+
+/* `modules` must be freed even on failure. */
+int rt_modules_init(struct rt_modules *modules);
+void rt_modules_free(struct rt_modules *modules);
+
+/*
+ * The module that a mapping shows. Its file is opened and pinned now, while it is likeliest still
+ * to be there. `wall_time` is when it was mapped, in nanoseconds on CLOCK_REALTIME. Fails only for
+ * lack of memory.
+ */
+int rt_modules_resolve(struct rt_modules *modules, int pid, const struct ringtail_mapping *mapping,
+                       uint64_t wall_time, struct rt_module **module);

@@ -1,0 +1,53 @@
+#include "profile/recording.h"
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "profile/expand.h"
+#include "profile/reader.h"
+
+int ringtail_recording_open(const char *path, struct ringtail_recording **recording,
+                            struct ringtail_error *error)
+{
+    *recording = NULL;
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        int code = rt_errno();
+        return rt_fail(error, code, "cannot open %s: %s", path, rt_strerror(code));
+    }
+    struct ringtail_recording *made = malloc(sizeof *made);
+    int result = made && rt_profile_init(&made->profile) == 0
+                     ? rt_profile_read(&made->profile, file, path, error)
+                     : rt_fail_memory(error);
+    fclose(file);
+    if (result < 0)
+        ringtail_recording_close(made);
+    else
+        *recording = made;
+    return result;
+}
+
+void ringtail_recording_close(struct ringtail_recording *recording)
+{
+    if (recording)
+        rt_profile_free(&recording->profile);
+    free(recording);
+}
+
+const struct ringtail_summary *
+ringtail_recording_summary(const struct ringtail_recording *recording)
+{
+    return &recording->profile.summary;
+}
+
+int ringtail_recording_walk(const struct ringtail_recording *recording,
+                            ringtail_stack_callback *callback, void *context)
+{
+    RT_SCOPED(rt_expansion_free) struct rt_expansion expansion = {0};
+    rt_vector_each(sample, &recording->profile.samples) {
+        RT_TRY(rt_expand(&expansion, &recording->profile, sample));
+        int result = callback(&expansion.stack, context);
+        if (result != 0)
+            return result;
+    }
+    return 0;
+}

@@ -1,0 +1,232 @@
+#include "profile/tree.h"
+
+#include <xxhash.h>
+
+#include "base/error.h"
+#include "base/macros.h"
+
+/* The branch that a node last led to, and the branch that its stack hung under then, + 1. */
+struct memo {
+    uint32_t branch;
+    uint32_t base;
+};
+
+struct builder {
+    struct rt_tree *tree;
+    const struct rt_profile *profile;
+    const struct rt_selection *selection;
+    /* From a hash of an entry to its index + 1, and from a parent and an entry to the branch. */
+    struct rt_map entries;
+    struct rt_map children;
+    RT_VECTOR(uint32_t) entry_of_function;
+    /* By thread row: the branch of its name, or 0. */
+    uint32_t *thread_branches;
+    /* By node. */
+    struct memo *memos;
+    RT_VECTOR(uint32_t) path;
+};
+
+static void builder_free(struct builder *builder)
+{
+    rt_map_free(&builder->entries);
+    rt_map_free(&builder->children);
+    rt_vector_free(&builder->entry_of_function);
+    free(builder->thread_branches);
+    free(builder->memos);
+    rt_vector_free(&builder->path);
+}
+
+static int find_entry(struct builder *builder, struct rt_entry entry, uint32_t *index)
+{
+    const char *module = builder->selection->by_module ? entry.module : "";
+    uint64_t seed =
+        XXH3_64bits(module, strlen(module)) + entry.kernel + 2 * (uint64_t)entry.is_function;
+    XXH128_hash_t key = XXH3_128bits_withSeed(entry.name, strlen(entry.name), seed);
+    uint64_t known = rt_map_get(&builder->entries, key.low64, key.high64);
+    if (!known) {
+        RT_TRY(rt_vector_push(&builder->tree->entries, entry));
+        known = builder->tree->entries.count;
+        RT_TRY(rt_map_put(&builder->entries, key.low64, key.high64, known));
+    }
+    *index = (uint32_t)known - 1;
+    return 0;
+}
+
+static int list_functions(struct builder *builder)
+{
+    const struct rt_profile *profile = builder->profile;
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        uint32_t module = profile->functions.items[i].module;
+        const struct rt_entry entry = {
+            .name = rt_profile_label(profile, i),
+            .module = rt_profile_module_name(profile, module),
+            .kernel = profile->modules.items[module].flags & RT_MODULE_IS_KERNEL,
+            .is_function = true,
+        };
+        uint32_t index;
+        RT_TRY(find_entry(builder, entry, &index));
+        RT_TRY(rt_vector_push(&builder->entry_of_function, index));
+    }
+    return 0;
+}
+
+/* Moves `*branch` to its child for `entry`. */
+static int descend(struct builder *builder, uint32_t *branch, uint32_t entry)
+{
+    uint32_t child = (uint32_t)rt_map_get(&builder->children, *branch, entry);
+    if (!child) {
+        child = (uint32_t)builder->tree->branches.count;
+        RT_TRY(rt_vector_push(&builder->tree->branches,
+                              (struct rt_branch){.entry = entry, .parent = *branch}));
+        RT_TRY(rt_map_put(&builder->children, *branch, entry, child));
+    }
+    *branch = child;
+    return 0;
+}
+
+static int descend_by_name(struct builder *builder, uint32_t *branch, const char *name)
+{
+    uint32_t entry;
+    RT_TRY(find_entry(builder, (struct rt_entry){.name = name, .module = ""}, &entry));
+    return descend(builder, branch, entry);
+}
+
+static int find_base(struct builder *builder, const struct rt_sample_row *sample, uint32_t *branch)
+{
+    uint32_t *of_thread = &builder->thread_branches[sample->thread];
+    if (builder->selection->by_thread_name && !*of_thread)
+        RT_TRY(descend_by_name(builder, of_thread,
+                               rt_profile_thread_name(builder->profile, sample->thread)));
+    *branch = *of_thread;
+    return rt_stack_is_truncated(sample->end) ? descend_by_name(builder, branch, "[truncated]") : 0;
+}
+
+static int add_sample(struct builder *builder, const struct rt_sample_row *sample, uint64_t weight)
+{
+    const struct rt_profile *profile = builder->profile;
+    uint32_t branch;
+    RT_TRY(find_base(builder, sample, &branch));
+    const uint32_t base = branch + 1;
+
+    /* Only the frames below the deepest node that has been placed before need looking up. */
+    uint32_t node = sample->node;
+    for (; node && builder->memos[node].base != base; node = profile->nodes.items[node].parent)
+        RT_TRY(rt_vector_push(&builder->path, node));
+    if (node)
+        branch = builder->memos[node].branch;
+    while (builder->path.count) {
+        node = builder->path.items[--builder->path.count];
+        uint32_t function = profile->locations.items[profile->nodes.items[node].location].function;
+        RT_TRY(descend(builder, &branch, builder->entry_of_function.items[function]));
+        builder->memos[node] = (struct memo){branch, base};
+    }
+    builder->tree->branches.items[branch].self += weight;
+    builder->tree->branches.items[branch].self_samples++;
+    return 0;
+}
+
+static int add_samples(struct builder *builder)
+{
+    const struct rt_profile *profile = builder->profile;
+    const uint32_t event = builder->selection->event;
+    rt_vector_each(sample, &profile->samples)
+        if (sample->event == event)
+            RT_TRY(add_sample(builder, sample, sample->weight));
+    rt_vector_each(counter, &profile->counters)
+        if (counter->event == event)
+            RT_TRY(add_sample(builder, &profile->samples.items[counter->sample], counter->value));
+    return 0;
+}
+
+struct ranked {
+    uint64_t total;
+    uint32_t branch;
+};
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const struct ranked *a = left;
+    const struct ranked *b = right;
+    return a->total != b->total ? RT_COMPARE(a->total, b->total) : RT_COMPARE(b->branch, a->branch);
+}
+
+static int link_branches(struct rt_tree *tree)
+{
+    struct rt_branch *branches = tree->branches.items;
+    RT_SCOPED_VECTOR RT_VECTOR(struct ranked) order = {0};
+    /* A child always comes after its parent. */
+    for (uint32_t i = (uint32_t)tree->branches.count - 1; i > 0; i--) {
+        branches[i].total += branches[i].self;
+        branches[branches[i].parent].total += branches[i].total;
+        RT_TRY(rt_vector_push(&order, (struct ranked){branches[i].total, i}));
+    }
+    branches[0].total += branches[0].self;
+    rt_vector_sort(&order, compare_ranked);
+    rt_vector_each(ranked, &order) {
+        struct rt_branch *parent = &branches[branches[ranked->branch].parent];
+        branches[ranked->branch].next_sibling = parent->first_child;
+        parent->first_child = ranked->branch;
+    }
+    return 0;
+}
+
+static int total_entries(struct rt_tree *tree)
+{
+    /* How often each entry is on the path from the root. */
+    RT_SCOPED_FREE uint32_t *open = calloc(tree->entries.count + 1, sizeof *open);
+    if (!open)
+        return -ENOMEM;
+    for (struct rt_tree_walk walk = {0}; rt_tree_next(tree, &walk, true);) {
+        const struct rt_branch *branch = &tree->branches.items[walk.branch];
+        struct rt_entry *entry = &tree->entries.items[branch->entry];
+        if (walk.leaving) {
+            open[branch->entry]--;
+            continue;
+        }
+        entry->self += branch->self;
+        if (open[branch->entry]++ == 0)
+            entry->total += branch->total;
+    }
+    return 0;
+}
+
+int rt_tree_build(struct rt_tree *tree, const struct rt_profile *profile,
+                  const struct rt_selection *selection)
+{
+    *tree = (struct rt_tree){0};
+    RT_SCOPED(builder_free)
+    struct builder builder = {
+        .tree = tree,
+        .profile = profile,
+        .selection = selection,
+        .thread_branches = calloc(profile->threads.count + 1, sizeof(uint32_t)),
+        .memos = calloc(profile->nodes.count, sizeof(struct memo)),
+    };
+    if (!builder.thread_branches || !builder.memos)
+        return -ENOMEM;
+    RT_TRY(rt_vector_push(&tree->branches, (struct rt_branch){0}));
+    RT_TRY(list_functions(&builder));
+    RT_TRY(add_samples(&builder));
+    RT_TRY(link_branches(tree));
+    return total_entries(tree);
+}
+
+void rt_tree_free(struct rt_tree *tree)
+{
+    rt_vector_free(&tree->entries);
+    rt_vector_free(&tree->branches);
+}
+
+bool rt_tree_next(const struct rt_tree *tree, struct rt_tree_walk *walk, bool descend)
+{
+    const struct rt_branch *at = &tree->branches.items[walk->branch];
+    if (!walk->leaving && descend && at->first_child)
+        walk->branch = at->first_child;
+    else if (!walk->leaving)
+        walk->leaving = true;
+    else if (at->next_sibling)
+        *walk = (struct rt_tree_walk){.branch = at->next_sibling};
+    else
+        walk->branch = at->parent;
+    return walk->branch != 0;
+}

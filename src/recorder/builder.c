@@ -1,0 +1,213 @@
+#include "recorder/builder.h"
+
+#include <linux/perf_event.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/macros.h"
+
+/* Past this many, one note stands for the rest of the files that could not be read. */
+#define MODULE_NOTE_LIMIT 5
+
+int rt_builder_init(struct rt_builder *builder, uint64_t wall_offset)
+{
+    *builder = (struct rt_builder){
+        .rules.architecture = rt_architecture_native(),
+        .stacks.profile = &builder->profile,
+        .callchain_limit =
+            (size_t)rt_file_number("/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH),
+    };
+    RT_TRY(rt_profile_init(&builder->profile));
+    return rt_tasks_init(&builder->tasks, wall_offset);
+}
+
+void rt_builder_free(struct rt_builder *builder)
+{
+    rt_stacks_free(&builder->stacks);
+    rt_rules_free(&builder->rules);
+    rt_tasks_free(&builder->tasks);
+    rt_profile_free(&builder->profile);
+    rt_map_free(&builder->threads);
+    rt_map_free(&builder->noted_modules);
+    rt_vector_free(&builder->frames);
+}
+
+static int push_frame(struct rt_builder *builder, struct rt_module *module, uint64_t address)
+{
+    return rt_vector_push(&builder->frames, (struct rt_code_address){module, address});
+}
+
+/* The sample's own address, for when nothing else gives a leaf. */
+static int push_leaf(struct rt_builder *builder, const struct rt_process *process,
+                     const struct ringtail_record *record)
+{
+    const struct rt_modules *modules = &builder->tasks.modules;
+    const uint64_t ip = record->sample->ip;
+    if (record->level == RINGTAIL_LEVEL_KERNEL)
+        return push_frame(builder, modules->kernel, ip);
+    const struct rt_region *region =
+        record->level == RINGTAIL_LEVEL_USER ? rt_address_space_find(process->space, ip) : NULL;
+    return region ? push_frame(builder, region->module, ip - region->bias)
+                  : push_frame(builder, modules->unknown, ip);
+}
+
+static int push_kernel_frames(struct rt_builder *builder, const struct ringtail_callchain_run *run)
+{
+    for (size_t i = 0; i < RT_MIN(run->count, RT_UNWIND_DEPTH_LIMIT); i++)
+        RT_TRY(push_frame(builder, builder->tasks.modules.kernel, run->addresses[i] - (i > 0)));
+    return 0;
+}
+
+/* Gives an enum ringtail_stack_end. */
+static int push_user_frames(struct rt_builder *builder, struct rt_process *process,
+                            const struct ringtail_record *record,
+                            const struct ringtail_callchain_run *chain)
+{
+    const struct ringtail_sample *sample = record->sample;
+    const size_t before = builder->frames.count;
+    int end;
+    if (sample->user_registers)
+        end = rt_unwind(&builder->rules, process->space, sample, &builder->frames);
+    else if (chain->count)
+        end = rt_unwind_chain(&builder->rules, process->space, chain, &builder->frames);
+    else /* A kernel thread, or one so far into its exit that it has no user side. */
+        return record->level == RINGTAIL_LEVEL_KERNEL ? RINGTAIL_STACK_WHOLE
+                                                      : RINGTAIL_STACK_UNSUPPORTED;
+
+    /* Until an exec returns, the registers are the old program's and the mappings the new one's. */
+    bool meaningless = end == RINGTAIL_STACK_UNMAPPED || (sample->stack && sample->stack_size == 0);
+    process->in_exec &= record->level == RINGTAIL_LEVEL_KERNEL && meaningless;
+    if (!process->in_exec || end < 0)
+        return end;
+    builder->frames.count = before;
+    return RINGTAIL_STACK_IN_EXEC;
+}
+
+/* Fills `builder->frames`, and gives an enum ringtail_stack_end. */
+static int collect_frames(struct rt_builder *builder, struct rt_process *process,
+                          const struct ringtail_record *record)
+{
+    const struct ringtail_sample *sample = record->sample;
+    struct ringtail_callchain_run user = {0};
+    builder->frames.count = 0;
+    for (struct ringtail_callchain_run run = {0}; ringtail_callchain_next(sample, &run);) {
+        if (run.level == RINGTAIL_LEVEL_KERNEL && builder->frames.count == 0)
+            RT_TRY(push_kernel_frames(builder, &run));
+        else if (run.level == RINGTAIL_LEVEL_USER)
+            user = run;
+    }
+    /* Frames are missing at the kernel's root, so the user's would pass for their callers. */
+    if (builder->frames.count >= builder->callchain_limit && builder->frames.count)
+        return RINGTAIL_STACK_DEPTH_LIMIT;
+    if (builder->frames.count == 0 && record->level != RINGTAIL_LEVEL_USER)
+        RT_TRY(push_leaf(builder, process, record));
+
+    int end = RINGTAIL_STACK_NOT_REQUESTED;
+    if (sample->fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+        end = push_user_frames(builder, process, record, &user);
+    if (end == RINGTAIL_STACK_CHAIN_ENDED && builder->frames.count >= builder->callchain_limit)
+        end = RINGTAIL_STACK_DEPTH_LIMIT;
+    if (end >= 0 && builder->frames.count == 0)
+        RT_TRY(push_leaf(builder, process, record));
+    return end;
+}
+
+static int intern_thread(struct rt_builder *builder, struct rt_thread *thread)
+{
+    struct rt_profile *profile = &builder->profile;
+    struct rt_thread_row row = {.pid = thread->process->pid, .tid = thread->tid};
+    RT_TRY(rt_profile_intern(profile, thread->name, &row.name));
+    const uint64_t ids = (uint64_t)(uint32_t)row.pid << 32 | (uint32_t)row.tid;
+    thread->tag = (uint32_t)rt_map_get(&builder->threads, ids, row.name);
+    if (thread->tag)
+        return 0;
+    RT_TRY(rt_vector_push(&profile->threads, row));
+    thread->tag = (uint32_t)profile->threads.count;
+    return rt_map_put(&builder->threads, ids, row.name, thread->tag);
+}
+
+/* A group's values are in the order of its events, leader first. */
+static int add_counters(struct rt_profile *profile, const struct ringtail_record *record)
+{
+    const struct ringtail_values *values = record->sample->values;
+    for (size_t i = 1; values && values->deltas && i < values->count; i++) {
+        const struct rt_counter_row row = {profile->sample_count, values->deltas[i],
+                                           (uint32_t)((size_t)record->event + i)};
+        if (row.value && row.event < profile->events.count)
+            RT_TRY(rt_vector_push(&profile->counters, row));
+    }
+    return 0;
+}
+
+static int add_sample(struct rt_builder *builder, const struct ringtail_record *record)
+{
+    struct rt_profile *profile = &builder->profile;
+    if (record->event < 0 || (size_t)record->event >= profile->events.count)
+        return 0;
+    struct rt_thread *thread = rt_tasks_thread(&builder->tasks, record->pid, record->tid);
+    if (!thread)
+        return -ENOMEM;
+    if (!thread->tag)
+        RT_TRY(intern_thread(builder, thread));
+    int end = collect_frames(builder, thread->process, record);
+    RT_TRY(end);
+    struct rt_sample_row row = {
+        .time = record->time,
+        .weight = record->sample->period,
+        .thread = thread->tag - 1,
+        .cpu = record->cpu,
+        .event = (uint16_t)record->event,
+        .end = (uint16_t)end,
+    };
+    RT_TRY(rt_stacks_intern(&builder->stacks, record->tid, &builder->frames, &row.node));
+    RT_TRY(rt_profile_derive(profile));
+    RT_TRY(rt_vector_push(&profile->samples, row));
+    RT_TRY(add_counters(profile, record));
+    rt_profile_count_sample(profile, &row);
+    return 1;
+}
+
+int rt_builder_add(struct rt_builder *builder, const struct ringtail_record *record)
+{
+    switch (record->kind) {
+    case RINGTAIL_RECORD_SAMPLE:
+        return add_sample(builder, record);
+    case RINGTAIL_RECORD_LOST:
+    case RINGTAIL_RECORD_LOST_SAMPLES:
+        return rt_vector_push(&builder->profile.gaps,
+                              (struct rt_gap_row){record->time, record->lost->count, record->cpu});
+    default:
+        return rt_tasks_apply(&builder->tasks, record);
+    }
+}
+
+static int note_module(struct rt_builder *builder, const struct rt_module *module, int failure)
+{
+    RT_TRY(rt_map_put(&builder->noted_modules, module->index, 0, 1));
+    if (builder->noted_modules.count > MODULE_NOTE_LIMIT)
+        return rt_profile_note(&builder->profile, RT_NOTE_WARNING, "unreadable-file",
+                               "More files than these could not be read.");
+    const char *cause = failure == -ESTALE    ? "it was replaced or changed after it was mapped"
+                        : failure == -ENOEXEC ? "it is not an ELF file of this machine"
+                                              : rt_strerror(failure);
+    return rt_profile_note(&builder->profile, RT_NOTE_WARNING, "unreadable-file",
+                           "Code in %s lacks names or callers, as it could not be read: %s.",
+                           module->path, cause);
+}
+
+int rt_builder_note_limits(struct rt_builder *builder)
+{
+    rt_vector_each(pointer, &builder->tasks.modules.all) {
+        const struct rt_module *module = *pointer;
+        int failure = module->object && module->object->stale ? -ESTALE : module->failure;
+        if (failure && rt_stacks_use_module(&builder->stacks, module) &&
+            !rt_map_get(&builder->noted_modules, module->index, 0))
+            RT_TRY(note_module(builder, module, failure));
+    }
+    if (!builder->stacks.namer.kernel_names_hidden)
+        return 0;
+    return rt_profile_note(
+        &builder->profile, RT_NOTE_WARNING, "kernel-names-hidden",
+        "Kernel frames have no names, as /proc/kallsyms hides its addresses. Run "
+        "as root, or set kernel.kptr_restrict to 0.");
+}

@@ -1,0 +1,29 @@
+/* Builds a profile from records in time order, wherever they come from. */
+#pragma once
+
+#include "process/tasks.h"
+#include "recorder/stacks.h"
+
+struct rt_builder {
+    struct rt_profile profile;
+    struct rt_tasks tasks;
+    struct rt_rules rules;
+    struct rt_stacks stacks;
+    /* From a thread's ids and name to its row + 1. */
+    struct rt_map threads;
+    rt_frames frames;
+    /* The most frames that the kernel puts in a callchain. */
+    size_t callchain_limit;
+    /* Unreadable modules that have had a note, by index. */
+    struct rt_map noted_modules;
+};
+
+/* `builder` must be freed even on failure, and must not move. The caller adds the events. */
+int rt_builder_init(struct rt_builder *builder, uint64_t wall_offset);
+void rt_builder_free(struct rt_builder *builder);
+
+/* Gives 1 if the record became the profile's last sample, and 0 for any other. */
+int rt_builder_add(struct rt_builder *builder, const struct ringtail_record *record);
+
+/* Adds notes on what has kept frames from being unwound or named so far. */
+int rt_builder_note_limits(struct rt_builder *builder);

@@ -1,0 +1,48 @@
+/* What goes through the queue. */
+#pragma once
+
+#include <ringtail/session.h>
+
+#include "recorder/queue.h"
+
+enum rt_message_kind {
+    RT_MESSAGE_RECORD,
+    RT_MESSAGE_CHECKPOINT
+};
+
+struct rt_message {
+    size_t size;
+    enum rt_message_kind kind;
+};
+
+/* A record whose pointers lead into the message. It has no `bytes`, and only what profiles use. */
+struct rt_record_message {
+    struct rt_message header;
+    struct ringtail_record record;
+};
+
+struct rt_event_progress {
+    uint64_t count;
+    uint64_t unsampled;
+    uint64_t lost;
+    /* Samples that did not fit the queue, and their weight. */
+    uint64_t dropped;
+    uint64_t dropped_weight;
+};
+
+/* The totals so far, and the cue to write. */
+struct rt_checkpoint {
+    struct rt_message header;
+    struct ringtail_session_stats session;
+    uint64_t duration_ns;
+    uint64_t dropped_side_band;
+    bool last;
+    /* One for each of the profile's events. */
+    struct rt_event_progress events[];
+};
+
+/*
+ * Queues a copy of a record, with only the used part of its stack. Gives false if there was no
+ * room. A record that profiles do not use is left out, and gives true.
+ */
+bool rt_message_send_record(struct rt_queue *queue, const struct ringtail_record *record);

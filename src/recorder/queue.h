@@ -1,0 +1,54 @@
+/*
+ * Messages from the thread that drains the rings to the one that unwinds and writes. The sender
+ * never waits: messages go into blocks, of which there are as many as needed, up to a limit.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Several of the largest records. */
+#define RT_BLOCK_BYTES ((size_t)256 * 1024)
+
+struct rt_block {
+    struct rt_block *next;
+    size_t used;
+    /* Each message starts with its size, as a size_t, and is a multiple of 8 long. */
+    _Alignas(8) uint8_t bytes[RT_BLOCK_BYTES];
+};
+
+struct rt_queue {
+    /* The sender's own. */
+    struct rt_block *filling;
+    size_t block_limit;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct rt_block *first;
+    struct rt_block *last;
+    struct rt_block *spare;
+    size_t spare_count;
+    /* Blocks that are being filled, waiting, or being read. */
+    size_t in_use;
+    bool closed;
+};
+
+void rt_queue_init(struct rt_queue *queue, size_t byte_limit);
+void rt_queue_free(struct rt_queue *queue);
+
+/*
+ * Gives room for a message of at most RT_BLOCK_BYTES, with its size filled in, or NULL at the
+ * limit. A vital message may go on to twice the limit.
+ */
+void *rt_queue_reserve(struct rt_queue *queue, size_t size, bool vital);
+
+/* Hands over what has been reserved. Unless `now`, it waits in its block while the receiver is
+ * busy. */
+void rt_queue_send(struct rt_queue *queue, bool now);
+/* Sends the rest, and lets the receiver finish. */
+void rt_queue_close(struct rt_queue *queue);
+
+/* Gives back `done`, which may be NULL, and waits for the next block. NULL after the last. */
+struct rt_block *rt_queue_receive(struct rt_queue *queue, struct rt_block *done);

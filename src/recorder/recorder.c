@@ -1,0 +1,222 @@
+/* The recorder's calls. They run on the caller's thread, which only drains rings into the queue. */
+#include "recorder/recorder.h"
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "base/sized.h"
+#include "base/system.h"
+#include "profile/recording.h"
+#include "recorder/setup.h"
+
+/* Seconds of backlog at the highest rates. Past it, samples are dropped and counted. */
+#define QUEUE_LIMIT ((size_t)256 << 20)
+/* With the time it takes to get there, a batch reaches the file at least once a second. */
+#define CHECKPOINT_INTERVAL (750 * RT_MILLISECOND)
+
+static int prepare_profile(struct ringtail_recorder *recorder, const struct ringtail_config *config,
+                           const struct ringtail_session_options *target)
+{
+    struct rt_builder *builder = &recorder->worker.builder;
+    uint64_t wall_time = rt_system_now(CLOCK_REALTIME);
+    RT_TRY(rt_builder_init(builder, wall_time - ringtail_session_now(recorder->session)));
+    RT_TRY(rt_setup_add_events(&builder->profile, config, recorder->session));
+    while (recorder->events.count < builder->profile.events.count)
+        RT_TRY(rt_vector_push(&recorder->events, (struct rt_event_progress){0}));
+    return rt_setup_describe_run(&builder->profile, target, &recorder->run);
+}
+
+static int prepare(struct ringtail_recorder *recorder, const struct ringtail_config *config,
+                   const struct ringtail_session_options *target,
+                   const struct ringtail_recorder_options *options, struct ringtail_error *error)
+{
+    RT_TRY(rt_setup_session(config, target, options, &recorder->session, error));
+    int result = prepare_profile(recorder, config, target);
+    if (result < 0)
+        return rt_fail(error, result, "cannot prepare the profile: %s", rt_strerror(result));
+    if (!options->path && options->callback)
+        return 0;
+    RT_TRY(rt_output_open(&recorder->worker.output,
+                          options->path ? options->path : RT_DEFAULT_RECORDING, error));
+    /* A full disk shows now, before the command runs. */
+    return rt_worker_flush(&recorder->worker, error);
+}
+
+int ringtail_recorder_open(const struct ringtail_config *config,
+                           const struct ringtail_session_options *target,
+                           const struct ringtail_recorder_options *options,
+                           struct ringtail_recorder **recorder, struct ringtail_error *error)
+{
+    *recorder = NULL;
+    struct ringtail_session_options our_target;
+    struct ringtail_recorder_options our_options;
+    RT_TRY(rt_options_import(&our_target, target, no_fallbacks, error));
+    RT_TRY(rt_options_import(&our_options, options, stack_bytes, error));
+    struct ringtail_recorder *made = calloc(1, sizeof *made);
+    if (!made)
+        return rt_fail_memory(error);
+    rt_queue_init(&made->worker.queue, QUEUE_LIMIT);
+    made->worker.output.fd = -1;
+    made->worker.callback = our_options.callback;
+    made->worker.context = our_options.context;
+    int result = prepare(made, config, &our_target, &our_options, error);
+    if (result < 0)
+        ringtail_recorder_close(made);
+    else
+        *recorder = made;
+    return result;
+}
+
+/* The worker has had no message yet, so its profile is still ours to change. */
+static int begin_file(struct ringtail_recorder *recorder)
+{
+    struct rt_worker *worker = &recorder->worker;
+    RT_TRY(rt_vector_push(&worker->builder.profile.runs, recorder->run));
+    int result = rt_output_commit(&worker->output);
+    if (result == 0)
+        return 0;
+    return rt_profile_note(&worker->builder.profile, RT_NOTE_WARNING, "not-renamed",
+                           "The recording stays at %s, as it could not be renamed: %s.",
+                           worker->output.path, rt_strerror(result));
+}
+
+int ringtail_recorder_start(struct ringtail_recorder *recorder, struct ringtail_error *error)
+{
+    if (recorder->started)
+        return rt_fail(error, -EALREADY, "the recorder has been started before");
+    RT_TRY(rt_worker_start(&recorder->worker, error));
+    recorder->started = rt_system_now(CLOCK_MONOTONIC);
+    recorder->run.start_time = ringtail_session_now(recorder->session);
+    recorder->run.start_wall_time = rt_system_now(CLOCK_REALTIME);
+    int result = ringtail_session_start(recorder->session, error);
+    if (result < 0) {
+        rt_worker_join(&recorder->worker);
+        return result;
+    }
+    RT_TRY_MEMORY(error, begin_file(recorder));
+    return 0;
+}
+
+static int enqueue(const struct ringtail_record *record, void *context)
+{
+    struct ringtail_recorder *recorder = context;
+    if (rt_message_send_record(&recorder->worker.queue, record))
+        return 0;
+    if (record->kind != RINGTAIL_RECORD_SAMPLE) {
+        recorder->dropped_side_band++;
+    } else if ((size_t)record->event < recorder->events.count) {
+        recorder->events.items[record->event].dropped++;
+        recorder->events.items[record->event].dropped_weight += record->sample->period;
+    }
+    return 0;
+}
+
+static int read_totals(struct ringtail_recorder *recorder, struct ringtail_session_stats *stats)
+{
+    for (size_t i = 0; i < recorder->events.count; i++) {
+        struct ringtail_event_stats event = {.size = sizeof event};
+        RT_TRY(ringtail_session_event_stats(recorder->session, i, &event));
+        recorder->events.items[i].count = event.count;
+        recorder->events.items[i].unsampled = event.unsampled;
+        recorder->events.items[i].lost = event.lost;
+    }
+    return ringtail_session_stats(recorder->session, stats);
+}
+
+static int send_checkpoint(struct ringtail_recorder *recorder, bool last,
+                           struct ringtail_error *error)
+{
+    const uint64_t now = rt_system_now(CLOCK_MONOTONIC);
+    recorder->next_checkpoint = now + CHECKPOINT_INTERVAL;
+    struct ringtail_session_stats stats = {.size = sizeof stats};
+    int result = read_totals(recorder, &stats);
+    if (result < 0)
+        return rt_fail(error, result, "cannot read the events' counts: %s", rt_strerror(result));
+
+    const size_t events_size = recorder->events.count * sizeof *recorder->events.items;
+    struct rt_checkpoint *checkpoint =
+        rt_queue_reserve(&recorder->worker.queue, sizeof *checkpoint + events_size, true);
+    if (!checkpoint)
+        return last ? rt_fail_memory(error) : 0;
+    checkpoint->header.kind = RT_MESSAGE_CHECKPOINT;
+    checkpoint->session = stats;
+    checkpoint->duration_ns = now - recorder->started;
+    checkpoint->dropped_side_band = recorder->dropped_side_band;
+    checkpoint->last = last;
+    memcpy(checkpoint->events, recorder->events.items, events_size);
+    rt_queue_send(&recorder->worker.queue, true);
+    return 0;
+}
+
+static int check_running(const struct ringtail_recorder *recorder, struct ringtail_error *error)
+{
+    return recorder->worker.running ? 0 : rt_fail(error, -EINVAL, "the recorder is not running");
+}
+
+int ringtail_recorder_poll(struct ringtail_recorder *recorder, int timeout_ms,
+                           struct ringtail_error *error)
+{
+    struct rt_worker *worker = &recorder->worker;
+    RT_TRY(check_running(recorder, error));
+    RT_TRY(ringtail_session_poll(recorder->session, timeout_ms, enqueue, recorder, error));
+    if (rt_system_now(CLOCK_MONOTONIC) >= recorder->next_checkpoint)
+        RT_TRY(send_checkpoint(recorder, false, error));
+    rt_queue_send(&worker->queue, false);
+    RT_TRY(rt_worker_check(worker, error));
+    return !ringtail_session_finished(recorder->session) &&
+           !__atomic_load_n(&worker->satisfied, __ATOMIC_RELAXED);
+}
+
+static int drain_to_the_end(struct ringtail_recorder *recorder, struct ringtail_error *error)
+{
+    int result = ringtail_session_stop(recorder->session);
+    if (result < 0)
+        return rt_fail(error, result, "cannot stop the events: %s", rt_strerror(result));
+    while (!ringtail_session_finished(recorder->session))
+        RT_TRY(ringtail_session_poll(recorder->session, 0, enqueue, recorder, error));
+    return send_checkpoint(recorder, true, error);
+}
+
+int ringtail_recorder_finish(struct ringtail_recorder *recorder,
+                             const struct ringtail_summary **summary, struct ringtail_error *error)
+{
+    struct rt_worker *worker = &recorder->worker;
+    if (summary)
+        *summary = NULL;
+    RT_TRY(check_running(recorder, error));
+    int result = drain_to_the_end(recorder, error);
+    rt_worker_join(worker);
+    RT_TRY(result);
+    RT_TRY(rt_worker_check(worker, error));
+    result = rt_output_close(&worker->output);
+    if (result < 0)
+        return rt_fail(error, result, "cannot write %s: %s", worker->output.path,
+                       rt_strerror(result));
+    RT_TRY_MEMORY(error, rt_profile_summarize(&worker->builder.profile));
+    if (summary)
+        *summary = &worker->builder.profile.summary;
+    return 0;
+}
+
+void ringtail_recorder_close(struct ringtail_recorder *recorder)
+{
+    if (!recorder)
+        return;
+    struct rt_worker *worker = &recorder->worker;
+    /* So that what has been drained reaches the file. */
+    if (worker->running)
+        send_checkpoint(recorder, false, NULL);
+    rt_worker_join(worker);
+    ringtail_session_close(recorder->session);
+    rt_output_free(&worker->output);
+    rt_writer_free(&worker->writer);
+    rt_expansion_free(&worker->expansion);
+    rt_builder_free(&worker->builder);
+    rt_queue_free(&worker->queue);
+    rt_vector_free(&recorder->events);
+    free(recorder);
+}
+
+struct ringtail_session *ringtail_recorder_session(struct ringtail_recorder *recorder)
+{
+    return recorder->session;
+}

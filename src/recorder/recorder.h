@@ -1,0 +1,16 @@
+/* What a recorder's handle is, for the program's status line and summary. */
+#pragma once
+
+#include "recorder/worker.h"
+
+struct ringtail_recorder {
+    struct ringtail_session *session;
+    struct rt_worker worker;
+    struct rt_run_row run;
+    /* The draining thread's count of what did not fit the queue. */
+    RT_VECTOR(struct rt_event_progress) events;
+    uint64_t dropped_side_band;
+    /* On CLOCK_MONOTONIC. */
+    uint64_t started;
+    uint64_t next_checkpoint;
+};

@@ -1,0 +1,185 @@
+#include "recorder/setup.h"
+
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <sys/utsname.h>
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "unwind/machine.h"
+
+#define MEBIBYTE (UINT64_C(1) << 20)
+#define LARGEST_STACK_COPY 65528
+/* Large rings slow the start, so on a machine with many CPUs each gets less. */
+#define ALL_RINGS_LIMIT (256 * MEBIBYTE)
+/* A file can be pinned only once its mapping has been read, so records must not wait long. */
+#define TICK (25 * RT_MILLISECOND)
+
+#define SIDE_BAND                                                                        \
+    (RINGTAIL_SIDE_BAND_NAMES | RINGTAIL_SIDE_BAND_TASKS | RINGTAIL_SIDE_BAND_MAPPINGS | \
+     RINGTAIL_SIDE_BAND_BUILD_IDS)
+
+static struct ringtail_event_options options_at(const struct ringtail_config *config, size_t index)
+{
+    struct ringtail_event_options event = {.size = sizeof event};
+    if (config)
+        ringtail_config_get(config, index, &event);
+    return event;
+}
+
+static void ask_for_stacks(struct ringtail_event_options *event,
+                           const struct ringtail_recorder_options *options)
+{
+    if (event->callback || (event->flags & (RINGTAIL_EVENT_FOLLOWER | RINGTAIL_EVENT_COUNT_ONLY)))
+        return;
+    event->side_band |= SIDE_BAND;
+    event->flags |= options->call_graph == RINGTAIL_CALL_GRAPH_NONE ? RINGTAIL_EVENT_NO_STACK
+                                                                    : RINGTAIL_EVENT_CALLCHAIN;
+    if (options->call_graph != RINGTAIL_CALL_GRAPH_DWARF)
+        return;
+    event->flags |= RINGTAIL_EVENT_NO_USER_CALLCHAIN;
+    event->user_registers |= rt_architecture_mask(rt_architecture_native());
+    event->user_stack_size = options->stack_bytes ? options->stack_bytes : LARGEST_STACK_COPY;
+}
+
+/* Tracepoints, probes and breakpoints have a colon that is followed by more than modifiers. */
+static bool samples_every_hit(const char *name)
+{
+    const char *colon = name ? strchr(name, ':') : NULL;
+    return colon && colon[1 + strspn(colon + 1, "ukhIGHpPSDe")];
+}
+
+/* A sample takes its whole requested stack in the ring: 4 MiB hold 64, which is 6 ms at 10 kHz. */
+static uint64_t ring_bytes_for(const struct ringtail_event_options *event)
+{
+    if (event->flags & (RINGTAIL_EVENT_FOLLOWER | RINGTAIL_EVENT_COUNT_ONLY))
+        return 0;
+    /* Nothing tells how fast a tracepoint or a fixed period will fire. */
+    bool unbounded = event->period || (!event->frequency && samples_every_hit(event->name));
+    if (!event->user_stack_size || (event->flags & RINGTAIL_EVENT_NO_STACK))
+        return unbounded ? 4 * MEBIBYTE : MEBIBYTE / 2;
+    if (unbounded || event->frequency > 5000)
+        return 16 * MEBIBYTE;
+    return event->frequency > 2000 ? 8 * MEBIBYTE : 4 * MEBIBYTE;
+}
+
+static void choose_rings(const struct ringtail_config *config,
+                         struct ringtail_session_options *target)
+{
+    if (!target->ring_bytes) {
+        for (size_t i = 0; i < ringtail_config_count(config); i++) {
+            const struct ringtail_event_options event = options_at(config, i);
+            target->ring_bytes = RT_MAX(target->ring_bytes, ring_bytes_for(&event));
+        }
+        uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+        while (target->ring_bytes > MEBIBYTE && target->ring_bytes * cpus > ALL_RINGS_LIMIT)
+            target->ring_bytes /= 2;
+    }
+    /* Waking at a quarter leaves the rest of the ring for the time it takes to be scheduled. */
+    if (!target->wakeup_bytes)
+        target->wakeup_bytes = RT_MIN(target->ring_bytes / 4, MEBIBYTE);
+    if (!target->tick_ns)
+        target->tick_ns = TICK;
+}
+
+static void config_guard(struct ringtail_config **config)
+{
+    ringtail_config_free(*config);
+}
+
+int rt_setup_session(const struct ringtail_config *config,
+                     const struct ringtail_session_options *target,
+                     const struct ringtail_recorder_options *options,
+                     struct ringtail_session **session, struct ringtail_error *error)
+{
+    if (options->call_graph > RINGTAIL_CALL_GRAPH_NONE)
+        return rt_fail(error, -EINVAL, "%u is not a ringtail_call_graph", options->call_graph);
+    if (options->call_graph == RINGTAIL_CALL_GRAPH_DWARF && !rt_architecture_native()) {
+        rt_error_set(error, -EOPNOTSUPP, "stacks cannot be unwound on this architecture");
+        rt_error_remedy(error, "Use frame pointers for the call graph.");
+        return -EOPNOTSUPP;
+    }
+    size_t count = config ? RT_MAX(ringtail_config_count(config), 1) : 1;
+    if (count > UINT16_MAX)
+        return rt_fail(error, -EINVAL, "%zu events are more than a recording holds", count);
+    RT_SCOPED(config_guard) struct ringtail_config *ours = NULL;
+    RT_TRY_MEMORY(error, ringtail_config_create(&ours));
+    for (size_t i = 0; i < count; i++) {
+        struct ringtail_event_options event = options_at(config, i);
+        ask_for_stacks(&event, options);
+        RT_TRY(ringtail_config_add(ours, &event, error));
+    }
+    struct ringtail_session_options adjusted = *target;
+    choose_rings(ours, &adjusted);
+    return ringtail_session_open(ours, &adjusted, session, error);
+}
+
+int rt_setup_add_events(struct rt_profile *profile, const struct ringtail_config *config,
+                        struct ringtail_session *session)
+{
+    struct ringtail_event_stats stats = {.size = sizeof stats};
+    uint32_t leader = 0;
+    int result;
+    for (uint32_t i = 0; (result = ringtail_session_event_stats(session, i, &stats)) == 0; i++) {
+        const struct perf_event_attr *attr = stats.attr;
+        bool follows = options_at(config, i).flags & RINGTAIL_EVENT_FOLLOWER;
+        bool clock = attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+                                                          attr->config == PERF_COUNT_SW_TASK_CLOCK);
+        leader = follows ? leader : i;
+        struct rt_event_row row = {
+            .unit = clock ? RT_UNIT_NANOSECONDS : RT_UNIT_COUNT,
+            .leader = follows ? leader + 1 : 0,
+            .frequency = attr->freq ? attr->sample_freq : 0,
+            .period = attr->freq ? 0 : attr->sample_period,
+        };
+        RT_TRY(rt_profile_intern(profile, stats.name, &row.name));
+        RT_TRY(rt_vector_push(&profile->events, row));
+    }
+    return result == -ERANGE ? rt_profile_derive(profile) : result;
+}
+
+static void put_ids(FILE *text, const char *one, const char *many, const int *ids, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        fprintf(text, "%s%d", i ? "," : count == 1 ? one : many, ids[i]);
+}
+
+static void put_target(FILE *text, const struct ringtail_session_options *target)
+{
+    put_ids(text, "process ", "processes ", target->pids, target->pid_count);
+    fputs(target->pid_count && target->tid_count ? " and " : "", text);
+    put_ids(text, "thread ", "threads ", target->tids, target->tid_count);
+    if (target->cgroup)
+        fprintf(text, "cgroup %s", target->cgroup);
+    if (target->flags & RINGTAIL_SESSION_MACHINE)
+        fputs("all processes", text);
+    if (ftell(text) == 0 && !target->command)
+        fprintf(text, "process %d", (int)getpid());
+    if (ftell(text) > 0 && target->command)
+        fputs(", during ", text);
+    for (size_t i = 0; target->command && target->command[i]; i++) {
+        const char *word = target->command[i];
+        fprintf(text, !*word || strpbrk(word, " \t\n") ? "%s'%s'" : "%s%s", i ? " " : "", word);
+    }
+    if (target->cpus)
+        fprintf(text, ", on CPUs %s", target->cpus);
+}
+
+int rt_setup_describe_run(struct rt_profile *profile, const struct ringtail_session_options *target,
+                          struct rt_run_row *run)
+{
+    RT_SCOPED_FREE char *description = NULL;
+    size_t size;
+    FILE *text = open_memstream(&description, &size);
+    if (!text)
+        return -ENOMEM;
+    put_target(text, target);
+    if (fclose(text) != 0 || !description)
+        return -ENOMEM;
+    struct utsname system = {0};
+    uname(&system);
+    RT_TRY(rt_profile_intern(profile, description, &run->target));
+    RT_TRY(rt_profile_intern(profile, RINGTAIL_VERSION, &run->recorder_version));
+    RT_TRY(rt_profile_intern(profile, system.release, &run->kernel_release));
+    return rt_profile_intern(profile, system.machine, &run->machine);
+}

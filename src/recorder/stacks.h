@@ -1,0 +1,38 @@
+/* Turns frames into a profile's nodes, locations and functions, naming each address once. */
+#pragma once
+
+#include "profile/profile.h"
+#include "symbol/namer.h"
+#include "unwind/unwind.h"
+
+#define RT_RECENT_STACKS 64
+
+struct rt_recent_stack {
+    rt_frames frames;
+    uint32_t node;
+};
+
+/*
+ * A table with an entry for every frame of every stack grows to millions of entries and is most of
+ * a recorder's cost. So only whole stacks are looked up, by their hash, and a new one reuses the
+ * nodes that it shares with the last new stack of its thread.
+ */
+struct rt_stacks {
+    struct rt_profile *profile;
+    struct rt_namer namer;
+    /* From a stack's hash to its node. */
+    struct rt_map nodes;
+    /* Each gives a row's index + 1. */
+    struct rt_map locations;
+    struct rt_map functions;
+    struct rt_map modules;
+    /* By a hash of the tid. Threads that collide only share less. */
+    struct rt_recent_stack recent[RT_RECENT_STACKS];
+};
+
+int rt_stacks_intern(struct rt_stacks *stacks, int tid, const rt_frames *frames, uint32_t *node);
+
+/* Whether any stack so far has had a frame in this module. */
+bool rt_stacks_use_module(const struct rt_stacks *stacks, const struct rt_module *module);
+
+void rt_stacks_free(struct rt_stacks *stacks);

@@ -1,0 +1,99 @@
+#include "recorder/worker.h"
+
+#include <signal.h>
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "recorder/totals.h"
+
+int rt_worker_flush(struct rt_worker *worker, struct ringtail_error *error)
+{
+    struct rt_profile *profile = &worker->builder.profile;
+    int result =
+        worker->output.fd < 0 ? 0 : rt_writer_flush(&worker->writer, profile, worker->output.fd);
+    if (result < 0)
+        return rt_fail(error, result, "cannot write %s: %s", worker->output.path,
+                       rt_strerror(result));
+    rt_writer_drop_transient(&worker->writer, profile);
+    __atomic_store_n(&worker->bytes_written, worker->writer.bytes_written, __ATOMIC_RELAXED);
+    return 0;
+}
+
+static int offer_last_sample(struct rt_worker *worker)
+{
+    const struct rt_profile *profile = &worker->builder.profile;
+    RT_TRY_MEMORY(&worker->error, rt_expand(&worker->expansion, profile,
+                                            &profile->samples.items[profile->samples.count - 1]));
+    int result = worker->callback(&worker->expansion.stack, worker->context);
+    if (result < 0)
+        return rt_fail(&worker->error, result, "a stack's callback failed: %s",
+                       rt_strerror(result));
+    if (result > 0) {
+        worker->callback = NULL;
+        __atomic_store_n(&worker->satisfied, true, __ATOMIC_RELAXED);
+    }
+    return 0;
+}
+
+static int handle(struct rt_worker *worker, const struct rt_message *message)
+{
+    struct rt_builder *builder = &worker->builder;
+    if (message->kind == RT_MESSAGE_CHECKPOINT) {
+        RT_TRY_MEMORY(&worker->error, rt_builder_note_limits(builder));
+        RT_TRY_MEMORY(&worker->error, rt_totals_add(&builder->profile, (const void *)message));
+        return rt_worker_flush(worker, &worker->error);
+    }
+    int sampled = rt_builder_add(builder, &((const struct rt_record_message *)message)->record);
+    RT_TRY_MEMORY(&worker->error, sampled);
+    return sampled && worker->callback ? offer_last_sample(worker) : 0;
+}
+
+static void *run(void *context)
+{
+    struct rt_worker *worker = context;
+    const struct rt_profile *profile = &worker->builder.profile;
+    int result = 0;
+    for (struct rt_block *block = NULL; (block = rt_queue_receive(&worker->queue, block));) {
+        for (size_t at = 0; result == 0 && at < block->used;) {
+            const struct rt_message *message = (const void *)(block->bytes + at);
+            result = handle(worker, message);
+            at += message->size;
+        }
+        __atomic_store_n(&worker->samples, profile->sample_count, __ATOMIC_RELAXED);
+        __atomic_store_n(&worker->truncated, rt_profile_truncated(profile), __ATOMIC_RELAXED);
+        /* Release: the error's text is complete before it is looked at. */
+        __atomic_store_n(&worker->failed, result < 0, __ATOMIC_RELEASE);
+    }
+    return NULL;
+}
+
+int rt_worker_start(struct rt_worker *worker, struct ringtail_error *error)
+{
+    /* Signals are the caller's. With SIGPIPE and SIGXFSZ blocked, a write just fails. */
+    sigset_t all;
+    sigset_t mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    int code = -pthread_create(&worker->thread, NULL, run, worker);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    if (code < 0)
+        return rt_fail(error, code, "cannot start the recorder's thread: %s", rt_strerror(code));
+    pthread_setname_np(worker->thread, "ringtail-unwind");
+    worker->running = true;
+    return 0;
+}
+
+int rt_worker_check(const struct rt_worker *worker, struct ringtail_error *error)
+{
+    return __atomic_load_n(&worker->failed, __ATOMIC_ACQUIRE) ? rt_error_copy(error, &worker->error)
+                                                              : 0;
+}
+
+void rt_worker_join(struct rt_worker *worker)
+{
+    if (!worker->running)
+        return;
+    rt_queue_close(&worker->queue);
+    pthread_join(worker->thread, NULL);
+    worker->running = false;
+}

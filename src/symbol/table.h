@@ -1,0 +1,24 @@
+/* Named address ranges, from any source. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/vector.h"
+
+struct rt_symbol {
+    uint64_t start;
+    uint64_t end;
+    /* Owned by the table's source. It may end in a version, as in "memcpy@@GLIBC_2.14". */
+    const char *name;
+    bool global;
+    /* The source gave no size, so `end` is only how far it could reach. */
+    bool unsized;
+};
+
+typedef RT_VECTOR(struct rt_symbol) rt_symbol_table;
+
+/* Sorts the table, keeps the best name for each address, and ends unsized symbols at the next. */
+void rt_symbol_table_finish(rt_symbol_table *table);
+
+/* NULL in the gaps between symbols. */
+const struct rt_symbol *rt_symbol_table_find(const rt_symbol_table *table, uint64_t address);

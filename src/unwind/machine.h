@@ -1,0 +1,65 @@
+/* A thread's registers and stack bytes in the middle of being unwound, on any architecture. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Registers are indexed by their DWARF numbers. Those past this hold no addresses. */
+#define RT_REGISTER_LIMIT 32
+
+struct rt_architecture {
+    /* ELF's e_machine, and the width in the sample's registers. */
+    uint16_t elf_machine;
+    unsigned bits;
+    /* For each DWARF register, its number in perf's register mask. */
+    const uint8_t *perf_numbers;
+    unsigned register_count;
+    unsigned perf_instruction_pointer;
+    unsigned stack_pointer;
+};
+
+/* The architecture of this machine's own programs; NULL where we have no unwinder. */
+const struct rt_architecture *rt_architecture_native(void);
+
+/* The registers that a sample must have to be unwound. */
+uint64_t rt_architecture_mask(const struct rt_architecture *architecture);
+
+extern const struct rt_architecture rt_x86_64;
+
+struct rt_machine {
+    uint64_t registers[RT_REGISTER_LIMIT];
+    /* A bit for each register whose value in this frame is known. */
+    uint32_t known;
+    /* The copy of the stack, and the address of its first byte. */
+    const uint8_t *stack;
+    uint64_t stack_size;
+    uint64_t stack_address;
+    /* The last address that was wanted and is outside the copy. */
+    uint64_t missed_address;
+    bool missed;
+};
+
+static inline bool rt_machine_register(const struct rt_machine *machine, uint64_t number,
+                                       uint64_t *value)
+{
+    if (number >= RT_REGISTER_LIMIT || !(machine->known >> number & 1))
+        return false;
+    *value = machine->registers[number];
+    return true;
+}
+
+/* Reads `size` bytes, at most 8, of the stack. */
+static inline bool rt_machine_load(struct rt_machine *machine, uint64_t address, size_t size,
+                                   uint64_t *value)
+{
+    uint64_t offset = address - machine->stack_address;
+    if (offset > machine->stack_size || size > machine->stack_size - offset) {
+        machine->missed = true;
+        machine->missed_address = address;
+        return false;
+    }
+    *value = 0;
+    memcpy(value, machine->stack + offset, size);
+    return true;
+}
