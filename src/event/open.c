@@ -95,6 +95,11 @@ int rt_spec_open(struct rt_spec *spec, const struct rt_place *place, struct rt_p
         uint32_t applied = spec->settled ? 0 : rt_fallback_apply(spec, &attr.fields, fd, policy);
         if (!applied)
             return rt_open_explain(spec, &attr.fields, place, fd, error);
+        /* Excluding guests did not save the cycles, and the CPU clock has no need of it. */
+        if (applied == RINGTAIL_FALLBACK_CPU_CLOCK) {
+            attr.fields.exclude_guest = spec->attr.fields.exclude_guest;
+            fallbacks &= ~(uint32_t)RINGTAIL_FALLBACK_NO_GUESTS;
+        }
         fallbacks |= applied;
     }
     RT_TRY(finish(fd, spec, place, id, error));
