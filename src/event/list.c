@@ -66,9 +66,7 @@ static int read_name(const char *text, const char **at, rt_event_list *list,
 
 static int append_modifiers(struct rt_list_entry *entry, const char *modifiers)
 {
-    const char *last = strrchr(entry->name, rt_has_plain_slashes(entry->name) ? ':' : '/');
-    last = last ? last : strrchr(entry->name, ':');
-    bool joins = last && (rt_is_modifiers(last + 1) || rt_equal(last, "/"));
+    bool joins = rt_has_terms(entry->name) || rt_ends_in_modifiers(entry->name);
     char *longer;
     if (asprintf(&longer, "%s%s%s", entry->name, joins ? "" : ":", modifiers) < 0)
         return -ENOMEM;
@@ -93,7 +91,7 @@ static int read_group(const char *text, const char **at, rt_event_list *list,
     if (**at != ':')
         return 0;
 
-    size_t length = strcspn(++*at, ",");
+    size_t length = strcspn(++*at, ", ");
     RT_SCOPED_FREE char *modifiers = strndup(*at, length);
     if (!modifiers)
         return rt_fail_memory(error);
@@ -110,6 +108,7 @@ int rt_list_split(const char *text, rt_event_list *list, struct ringtail_error *
     for (const char *at = text;; at++) {
         at += strspn(at, " ");
         RT_TRY(*at == '{' ? read_group(text, &at, list, error) : read_name(text, &at, list, error));
+        at += strspn(at, " ");
         if (!*at)
             return 0;
         if (*at != ',')

@@ -22,6 +22,19 @@ bool rt_has_plain_slashes(const char *name)
     return rt_after(name, "mem:") || rt_probe_is_name(name);
 }
 
+bool rt_has_terms(const char *name)
+{
+    return !rt_has_plain_slashes(name) && strchr(name, '/');
+}
+
+bool rt_ends_in_modifiers(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    /* A probe's first colon is followed by its target, even by one such as the function "up". */
+    return colon && rt_is_modifiers(colon + 1) &&
+           !(rt_probe_is_name(name) && colon == strchr(name, ':'));
+}
+
 static int apply_modifiers(const char *letters, struct rt_spec *spec, struct ringtail_error *error)
 {
     struct perf_event_attr *attr = &spec->attr.fields;
@@ -100,8 +113,8 @@ static int parse_tracepoint(char *text, struct rt_spec *spec, struct ringtail_er
     return 0;
 }
 
-/* Everything but "PMU/TERMS/". */
-static int parse_source(char *text, struct rt_spec *spec, struct ringtail_error *error)
+/* Everything but "PMU/TERMS/". For an alias, the caller gets the name of its PMU, and frees it. */
+static int parse_source(char *text, char **pmu, struct rt_spec *spec, struct ringtail_error *error)
 {
     if (rt_after(text, "mem:"))
         return parse_breakpoint(text + strlen("mem:"), spec, error);
@@ -115,7 +128,7 @@ static int parse_source(char *text, struct rt_spec *spec, struct ringtail_error 
         return parse_tracepoint(text, spec, error);
     if (rt_generic_find(text, &spec->attr.fields))
         return 0;
-    int found = rt_pmu_apply_alias(text, spec, error);
+    int found = rt_pmu_apply_alias(text, pmu, spec, error);
     if (found == 0)
         return rt_fail(error, -ENOENT, "there is no event called '%s'", text);
     return RT_MIN(found, 0);
@@ -130,12 +143,14 @@ static int parse_with_terms(char *text, struct rt_spec *spec, struct ringtail_er
     modifiers += *modifiers == ':';
     if (*modifiers)
         RT_TRY(apply_modifiers(modifiers, spec, error));
-    if (rt_pmu_exists(text))
-        return rt_pmu_apply(text, terms, spec, error);
-    int result = parse_source(text, spec, error);
+    int result = rt_pmu_exists(text, error);
+    if (result != 0)
+        return result < 0 ? result : rt_pmu_apply(text, terms, spec, error);
+    RT_SCOPED_FREE char *pmu = NULL;
+    result = parse_source(text, &pmu, spec, error);
     if (result == -ENOENT && !strchr(spec->name, ':'))
         return rt_fail(error, result, "there is no PMU or event called '%s'", text);
-    return result < 0 ? result : rt_pmu_apply(NULL, terms, spec, error);
+    return result < 0 ? result : rt_pmu_apply(pmu, terms, spec, error);
 }
 
 int rt_name_parse(const char *name, struct rt_spec *spec, struct ringtail_error *error)
@@ -143,7 +158,7 @@ int rt_name_parse(const char *name, struct rt_spec *spec, struct ringtail_error 
     RT_SCOPED_FREE char *text = strdup(name);
     if (!text)
         return rt_fail_memory(error);
-    if (!rt_has_plain_slashes(text) && strchr(text, '/'))
+    if (rt_has_terms(text))
         return parse_with_terms(text, spec, error);
 
     char *colon = strrchr(text, ':');
@@ -151,10 +166,11 @@ int rt_name_parse(const char *name, struct rt_spec *spec, struct ringtail_error 
         /* After a generic event, a colon can only start modifiers, so wrong ones are named. */
         struct perf_event_attr unused;
         *colon = '\0';
-        if (rt_is_modifiers(colon + 1) || rt_generic_find(text, &unused))
+        if (rt_ends_in_modifiers(name) || rt_generic_find(text, &unused))
             RT_TRY(apply_modifiers(colon + 1, spec, error));
         else
             *colon = ':';
     }
-    return parse_source(text, spec, error);
+    RT_SCOPED_FREE char *pmu = NULL;
+    return parse_source(text, &pmu, spec, error);
 }

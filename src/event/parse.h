@@ -20,5 +20,9 @@ int rt_name_parse(const char *name, struct rt_spec *spec, struct ringtail_error 
 
 /* Whether `text` is one or more modifier letters. */
 bool rt_is_modifiers(const char *text);
+/* Whether a name without terms has modifiers after its last colon. */
+bool rt_ends_in_modifiers(const char *name);
+/* Whether a name is of the form SOURCE/TERMS/, which modifiers follow directly. */
+bool rt_has_terms(const char *name);
 /* Whether a name is a breakpoint's or a probe's, in which a slash does not enclose terms. */
 bool rt_has_plain_slashes(const char *name);

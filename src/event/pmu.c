@@ -8,6 +8,22 @@
 #include "event/cpus.h"
 #include "event/generic.h"
 
+/* Gives 1 for a file that was read, 0 if there is none, or an error that says nothing about that.
+ */
+static int presence(int result, struct ringtail_error *error)
+{
+    if (result == -ENOMEM || result == -EMFILE || result == -ENFILE)
+        return rt_fail(error, result, "cannot read " RT_PMU_FOLDER ": %s", rt_strerror(result));
+    return result == 0;
+}
+
+/* Reads a PMU's file, "FOLDER/NAME" or "NAME". Gives what presence() does. */
+static int read_file(const char *pmu, const char *folder, const char *name, char **text,
+                     struct ringtail_error *error)
+{
+    return presence(rt_file_read(text, RT_PMU_FOLDER "/%s/%s%s", pmu, folder, name), error);
+}
+
 /* The index in rt_attr.words of a config field, or 0. */
 static size_t config_word(const char *name)
 {
@@ -30,8 +46,10 @@ static int apply_format(char *format, const char *term, uint64_t value, struct r
 {
     RT_SCOPED_VECTOR rt_ints bits = {0};
     size_t index = config_word(strsep(&format, ":"));
-    if (!index || !format || rt_cpus_parse(format, &bits, NULL) < 0 ||
-        bits.items[bits.count - 1] > 63)
+    int parsed = index && format ? rt_cpus_parse(format, &bits, NULL) : -EINVAL;
+    if (parsed == -ENOMEM)
+        return rt_fail_memory(error);
+    if (parsed < 0 || bits.items[bits.count - 1] > 63)
         return rt_fail(error, -EOPNOTSUPP, "sysfs gives the term '%s' a format that is unknown",
                        term);
     if (bits.count < 64 && value >> bits.count)
@@ -50,12 +68,9 @@ static int apply_term(const char *pmu, const char *term, const char *text, struc
                       struct ringtail_error *error)
 {
     if (text && rt_equal(term, "name")) {
-        char *name = strdup(text);
-        if (!name)
-            return rt_fail_memory(error);
-        free(spec->name);
-        spec->name = name;
-        return 1;
+        free(spec->label);
+        spec->label = strdup(text);
+        return spec->label ? 1 : rt_fail_memory(error);
     }
     uint64_t value = 1;
     if (text && !rt_parse_number(text, &value))
@@ -72,8 +87,9 @@ static int apply_term(const char *pmu, const char *term, const char *text, struc
         return 1;
     }
     RT_SCOPED_FREE char *format = NULL;
-    if (!pmu || rt_file_read(&format, RT_PMU_FOLDER "/%s/format/%s", pmu, term) < 0)
-        return 0;
+    int found = pmu ? read_file(pmu, "format/", term, &format, error) : 0;
+    if (found <= 0)
+        return found;
     RT_TRY(apply_format(format, term, value, spec, error));
     return 1;
 }
@@ -84,19 +100,34 @@ static int fail_term(const char *term, const struct rt_spec *spec, struct ringta
                    spec->name);
 }
 
+static bool has_term(const char *name, const char *term)
+{
+    for (const char *at = name; (at = strpbrk(at, "/,")); at++) {
+        const char *rest = rt_after(at + 1, term);
+        if (rest && *rest && strchr("=,/", *rest))
+            return true;
+    }
+    return false;
+}
+
 /* Gives 1 if the PMU has the alias, and 0 if not. An alias holds terms, never other aliases. */
 static int apply_alias(const char *pmu, const char *alias, struct rt_spec *spec,
                        struct ringtail_error *error)
 {
     RT_SCOPED_FREE char *terms = NULL;
     /* Files with a dot, such as "energy.unit", describe an alias and are none. */
-    if (strchr(alias, '.') || rt_file_read(&terms, RT_PMU_FOLDER "/%s/events/%s", pmu, alias) < 0)
-        return 0;
+    int found = strchr(alias, '.') ? 0 : read_file(pmu, "events/", alias, &terms, error);
+    if (found <= 0)
+        return found;
     for (char *rest = terms, *value; (value = strsep(&rest, ","));) {
         const char *term = strsep(&value, "=");
         /* A "?" is a parameter, which the user's own terms fill in. */
-        if (value && rt_equal(value, "?"))
+        if (value && rt_equal(value, "?")) {
+            if (!has_term(spec->name, term))
+                return rt_fail(error, -EINVAL, "'%s' needs a value for '%s', as in %s/%s,%s=1/",
+                               alias, term, pmu, alias, term);
             continue;
+        }
         int applied = apply_term(pmu, term, value, spec, error);
         if (applied <= 0)
             return applied < 0 ? applied : fail_term(term, spec, error);
@@ -125,21 +156,23 @@ static int select_pmu(const char *pmu, struct rt_spec *spec, struct ringtail_err
     RT_SCOPED_FREE char *type = NULL;
     RT_SCOPED_FREE char *cpus = NULL;
     uint64_t number;
-    if (rt_file_read(&type, RT_PMU_FOLDER "/%s/type", pmu) < 0 || !rt_parse_number(type, &number))
+    RT_TRY(read_file(pmu, "", "type", &type, error));
+    if (!type || !rt_parse_number(type, &number))
         return rt_fail(error, -ENOENT, "there is no PMU called '%s'", pmu);
     spec->attr.fields.type = (uint32_t)number;
     /* A PMU outside the cores has "cpumask"; one for a kind of core has "cpus". */
-    if (rt_file_read(&cpus, RT_PMU_FOLDER "/%s/cpumask", pmu) == 0)
+    RT_TRY(read_file(pmu, "", "cpumask", &cpus, error));
+    if (cpus)
         spec->cpu_wide = true;
     else
-        rt_file_read(&cpus, RT_PMU_FOLDER "/%s/cpus", pmu);
+        RT_TRY(read_file(pmu, "", "cpus", &cpus, error));
     return cpus && *cpus ? rt_cpus_parse(cpus, &spec->cpus, error) : 0;
 }
 
-bool rt_pmu_exists(const char *pmu)
+int rt_pmu_exists(const char *pmu, struct ringtail_error *error)
 {
     RT_SCOPED_FREE char *type = NULL;
-    return rt_file_read(&type, RT_PMU_FOLDER "/%s/type", pmu) == 0;
+    return read_file(pmu, "", "type", &type, error);
 }
 
 int rt_pmu_apply(const char *pmu, char *terms, struct rt_spec *spec, struct ringtail_error *error)
@@ -159,23 +192,26 @@ int rt_pmu_apply(const char *pmu, char *terms, struct rt_spec *spec, struct ring
     return 0;
 }
 
-int rt_pmu_apply_alias(const char *alias, struct rt_spec *spec, struct ringtail_error *error)
+int rt_pmu_apply_alias(const char *alias, char **pmu, struct rt_spec *spec,
+                       struct ringtail_error *error)
 {
     RT_SCOPED(rt_names_free) rt_names pmus = {0};
-    if (rt_folder_names(AT_FDCWD, RT_PMU_FOLDER, &pmus) == -ENOMEM)
-        return rt_fail_memory(error);
-    const char *found = NULL;
-    rt_vector_each(pmu, &pmus) {
-        int applied = apply_alias(*pmu, alias, spec, error);
+    RT_TRY(presence(rt_folder_names(AT_FDCWD, RT_PMU_FOLDER, &pmus), error));
+    RT_SCOPED_FREE char *found = NULL;
+    rt_vector_each(name, &pmus) {
+        int applied = apply_alias(*name, alias, spec, error);
         RT_TRY(applied);
         if (applied && found) {
-            rt_error_set(error, -EINVAL, "both %s and %s have an event '%s'", found, *pmu, alias);
+            rt_error_set(error, -EINVAL, "both %s and %s have an event '%s'", found, *name, alias);
             rt_error_remedy(error, "Name the PMU, as in %s/%s/.", found, alias);
             return -EINVAL;
         }
-        found = applied ? *pmu : found;
+        if (applied)
+            found = RT_TAKE(*name);
     }
-    if (found)
-        RT_TRY(select_pmu(found, spec, error));
-    return found != NULL;
+    if (!found)
+        return 0;
+    RT_TRY(select_pmu(found, spec, error));
+    *pmu = RT_TAKE(found);
+    return 1;
 }

@@ -186,6 +186,19 @@ int rt_probe_prepare(struct rt_probe *probe, struct perf_event_attr *attr,
     return 0;
 }
 
+int rt_probe_check_inheritance(const struct perf_event_attr *attr, const char *name,
+                               struct ringtail_error *error)
+{
+    if (!attr->inherit || !attr->config1 || attr->type < PERF_TYPE_MAX ||
+        (attr->type != rt_file_number(RT_PMU_FOLDER "/uprobe/type", -1) &&
+         attr->type != rt_file_number(RT_PMU_FOLDER "/kprobe/type", -1)))
+        return 0;
+    rt_error_set(error, -EINVAL, "%s is on a probe PMU: if inherited, the target's fork would fail",
+                 name);
+    rt_error_remedy(error, "Name it as uprobe:PATH:OFFSET or kprobe:FUNCTION instead.");
+    return -EINVAL;
+}
+
 void rt_probe_free(struct rt_probe *probe)
 {
     if (probe->definition[0]) {

@@ -26,5 +26,9 @@ int rt_probe_parse(const char *name, struct rt_probe *probe, struct ringtail_err
 int rt_probe_prepare(struct rt_probe *probe, struct perf_event_attr *attr,
                      struct ringtail_error *error);
 
+/* Refuses an attr that names a probe PMU by itself and is inherited. */
+int rt_probe_check_inheritance(const struct perf_event_attr *attr, const char *name,
+                               struct ringtail_error *error);
+
 /* Removes the definition. Every descriptor of the event must be closed. */
 void rt_probe_free(struct rt_probe *probe);

@@ -191,6 +191,7 @@ static int check(const struct rt_spec *spec, struct ringtail_error *error)
                        spec->name);
     if (attr->exclude_kernel && attr->exclude_user && attr->exclude_hv)
         return rt_fail(error, -EINVAL, "%s excludes every privilege level", spec->name);
+    RT_TRY(rt_probe_check_inheritance(attr, spec->name, error));
     struct rt_layout layout;
     return rt_layout_init(&layout, attr, error);
 }
@@ -209,6 +210,27 @@ static void classify(struct rt_spec *spec, const struct ringtail_event_options *
                                       attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
 }
 
+/* As in perf, a rate in the name, "cpu-clock/freq=99/", wins over any other. */
+static int apply_name(struct rt_spec *spec, struct ringtail_event_options *options,
+                      struct ringtail_error *error)
+{
+    struct perf_event_attr *attr = &spec->attr.fields;
+    const struct perf_event_attr raw = *attr;
+    attr->sample_period = 0;
+    RT_TRY(rt_name_parse(options->name, spec, error));
+    if (spec->label) {
+        free(spec->name);
+        spec->name = RT_TAKE(spec->label);
+    }
+    if (attr->sample_period) {
+        options->frequency = options->period = 0;
+    } else {
+        attr->freq = raw.freq;
+        attr->sample_period = raw.sample_period;
+    }
+    return 0;
+}
+
 int rt_spec_init(struct rt_spec *spec, const struct ringtail_event_options *options,
                  const struct rt_role *role, struct ringtail_error *error)
 {
@@ -222,14 +244,9 @@ int rt_spec_init(struct rt_spec *spec, const struct ringtail_event_options *opti
     if (!spec->name || (options->filter && !spec->filter))
         return rt_fail_memory(error);
 
-    /* As in perf, a rate in the name, "cpu-clock/freq=99/", wins over the general one. */
     struct ringtail_event_options rest = *options;
-    if (options->name) {
-        uint64_t given = spec->attr.fields.sample_period;
-        RT_TRY(rt_name_parse(options->name, spec, error));
-        if (spec->attr.fields.sample_period != given)
-            rest.frequency = rest.period = 0;
-    }
+    if (options->name)
+        RT_TRY(apply_name(spec, &rest, error));
     classify(spec, &rest);
     apply_levels(spec, &rest);
     apply_rate(spec, &rest, role);
@@ -244,6 +261,7 @@ void rt_spec_free(struct rt_spec *spec)
     rt_probe_free(&spec->probe);
     rt_vector_free(&spec->cpus);
     free(RT_TAKE(spec->name));
+    free(RT_TAKE(spec->label));
     free(RT_TAKE(spec->filter));
 }
 

@@ -16,6 +16,8 @@
 struct rt_spec {
     union rt_attr attr;
     char *name;
+    /* What a "name=" term gives. It replaces `name` once that has been parsed. */
+    char *label;
     char *filter;
     struct rt_probe probe;
     /* The only CPUs that its PMU counts on; empty for all. */

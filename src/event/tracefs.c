@@ -100,9 +100,12 @@ static int match_system(int root, const char *system, const char *pattern, const
         return result == -ENOTDIR ? 0 : result;
     rt_vector_each(event, &events) {
         RT_SCOPED_FREE char *id = NULL;
-        if (fnmatch(pattern, *event, 0) != 0 ||
-            read_event_file(root, system, *event, "id", &id) < 0)
+        result = fnmatch(pattern, *event, 0) == 0 ? read_event_file(root, system, *event, "id", &id)
+                                                  : -ENOENT;
+        /* Control files lie among the tracepoints, and some of ftrace's own have no id. */
+        if (result == -ENOENT)
             continue;
+        RT_TRY(result);
         snprintf(text, sizeof text, "%s:%s%s%s", system, *event, modifiers ? ":" : "",
                  modifiers ? modifiers : "");
         RT_TRY(rt_names_add(matches, text, strlen(text)));

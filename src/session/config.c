@@ -114,6 +114,16 @@ int ringtail_config_get(const struct ringtail_config *config, size_t index,
     return rt_result_export(options, &config->entries.items[index]->options, context);
 }
 
+static int split_single(const char *name, rt_event_list *list, struct ringtail_error *error)
+{
+    RT_TRY(rt_list_split(name, list, error));
+    if (list->count == 1)
+        return 0;
+    rt_error_set(error, -EINVAL, "'%s' is more than one event", name);
+    rt_error_remedy(error, "Set the entry to one of them, and add the others.");
+    return -EINVAL;
+}
+
 int ringtail_config_set(struct ringtail_config *config, size_t index,
                         const struct ringtail_event_options *options, struct ringtail_error *error)
 {
@@ -123,6 +133,11 @@ int ringtail_config_set(struct ringtail_config *config, size_t index,
     struct ringtail_event_options ours;
     struct entry *entry;
     RT_TRY(rt_event_options_import(&ours, options, error));
+    RT_SCOPED(rt_list_free) rt_event_list list = {0};
+    if (ours.name) {
+        RT_TRY(split_single(ours.name, &list, error));
+        ours.name = list.items[0].name;
+    }
     RT_TRY(entry_create(&ours, index, &entry, error));
     free(config->entries.items[index]);
     config->entries.items[index] = entry;
