@@ -75,11 +75,16 @@ static int set_paused(struct ringtail_ring *ring, bool paused)
 {
     if (ring->fd < 0)
         return -EINVAL;
-    return rt_system_perf_ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, paused);
+    RT_TRY(rt_system_perf_ioctl(ring->fd, PERF_EVENT_IOC_PAUSE_OUTPUT, paused));
+    ring->paused = paused;
+    return 0;
 }
 
 int ringtail_ring_pause(struct ringtail_ring *ring)
 {
+    /* A second snapshot would be empty, and would replace the records that are still unread. */
+    if (ring->paused)
+        return 0;
     RT_TRY(set_paused(ring, true));
     if (ring->backward.control)
         take_snapshot(ring);

@@ -22,6 +22,7 @@ struct ringtail_ring {
     struct rt_ring_memory memory;
     /* The event that owns a kernel ring, not ours to close; -1 in user memory. */
     int fd;
+    bool paused;
 
     /* The reader's. */
     uint64_t tail;
