@@ -52,11 +52,12 @@ int rt_source_scan(struct rt_source *source, bool sort)
 
 void rt_source_consume(struct rt_source *source)
 {
-    const struct rt_indexed *entry = &source->index.items[source->first++];
-    if (source->first == source->index.count)
+    source->first++;
+    const struct rt_indexed *next = rt_source_peek(source);
+    if (!next)
         rt_ring_release(source->ring, source->scanned);
-    else if (!entry->jumped)
-        rt_ring_release(source->ring, entry->position + entry->size);
+    else if (!next->jumped)
+        rt_ring_release(source->ring, next->position);
 }
 
 void rt_source_reset(struct rt_source *source)

@@ -19,7 +19,7 @@ struct rt_indexed {
     uint64_t time;
     uint64_t position;
     uint32_t size;
-    /* It was sorted ahead of a record before it in the ring, so its space cannot be released. */
+    /* It was sorted ahead of a record before it in the ring, whose space is still in use. */
     bool jumped;
 };
 
