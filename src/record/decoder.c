@@ -40,6 +40,19 @@ static int check_ids_can_be_found(const struct rt_layout *first, const struct rt
     return -EINVAL;
 }
 
+/* Adds all of the ids, or none. */
+static int add_ids(struct rt_map *events, const uint64_t *ids, size_t count, size_t index)
+{
+    size_t added = 0;
+    while (added < count && rt_map_put(events, ids[added], 0, index + 1) == 0)
+        added++;
+    if (added == count)
+        return 0;
+    while (added > 0)
+        rt_map_remove(events, ids[--added], 0);
+    return -ENOMEM;
+}
+
 int ringtail_decoder_add(struct ringtail_decoder *decoder, const struct perf_event_attr *attr,
                          const uint64_t *ids, size_t id_count, struct ringtail_error *error)
 {
@@ -50,9 +63,9 @@ int ringtail_decoder_add(struct ringtail_decoder *decoder, const struct perf_eve
     size_t index = decoder->layouts.count;
     if (index > 0)
         RT_TRY(check_ids_can_be_found(&decoder->layouts.items[0], &layout, error));
-    RT_TRY_MEMORY(error, rt_vector_push(&decoder->layouts, layout));
-    for (size_t i = 0; i < id_count; i++)
-        RT_TRY_MEMORY(error, rt_map_put(&decoder->events, ids[i], 0, index + 1));
+    RT_TRY_MEMORY(error, rt_vector_reserve(&decoder->layouts, 1));
+    RT_TRY_MEMORY(error, add_ids(&decoder->events, ids, id_count, index));
+    decoder->layouts.items[decoder->layouts.count++] = layout;
     return (int)index;
 }
 
