@@ -51,6 +51,8 @@ void fake_boot(void)
 
 void fake_shut_down(void)
 {
+    /* A coverage build allocates when the program exits. */
+    fake.failing_allocation = 0;
     fake_files_destroy();
 }
 

@@ -89,6 +89,18 @@ TEST(an_event_that_joins_a_leader_reads_and_resets_its_own_count)
                  EINVAL, "cannot lead");
 }
 
+TEST(an_inherited_sampler_keeps_its_lost_count_readable_unless_it_is_opened_to_lead)
+{
+    struct ringtail_event *follower;
+    const struct ringtail_open_options *inherited = HOW(.inherit = RINGTAIL_INHERIT_ALL);
+    assert_false(open_with(WHAT(.period = 1), inherited)->attr.read_format & PERF_FORMAT_GROUP);
+    assert_fails(ringtail_event_open(NULL, 0, -1, HOW(.leader = rig.event), &follower, &rig.error),
+                 EINVAL, "not opened to lead");
+    assert_true(open_with(WHAT(.period = 1, .sample_fields = PERF_SAMPLE_READ), inherited)
+                    ->attr.read_format &
+                PERF_FORMAT_GROUP);
+}
+
 TEST(a_group_larger_than_the_first_buffer_is_read_whole)
 {
     char name[256] = "{cpu-clock";

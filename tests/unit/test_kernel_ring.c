@@ -62,6 +62,16 @@ TEST(the_default_ring_holds_32_samples_on_every_page_size)
     }
 }
 
+TEST(the_default_ring_allows_for_long_callchains)
+{
+    const struct perf_event_attr raw = {.size = sizeof raw, .sample_max_stack = 1000};
+    const struct fake_event *event = open_with(
+        WHAT(.name = "cpu-clock", .attr = &raw, .period = 1, .flags = RINGTAIL_EVENT_CALLCHAIN),
+        NULL);
+    assert_ok(try_map(0));
+    assert_true(event->ring.size >= sizeof(uint64_t) * raw.sample_max_stack * 32);
+}
+
 TEST(a_requested_size_rounds_up)
 {
     fake.page_size = 16384;

@@ -223,6 +223,9 @@ TEST(a_probe_that_cannot_be_made_says_why)
     assert_fails(try_open(WHAT(.name = "uprobe:/bin/true")), EINVAL, "PATH:OFFSET");
     assert_fails(try_open(WHAT(.name = "kprobe:f\n-x")), EINVAL, "FUNCTION[+OFFSET]");
     assert_fails(try_open(WHAT(.name = "uprobe:/no/such/file:1")), ENOENT, "/no/such/file");
+    fake.unreadable = "kprobe_events";
+    assert_fails(try_open(WHAT(.name = "kprobe:f")), EACCES, "cannot define a kprobe");
+    fake.unreadable = NULL;
     fake_remove(TRACEFS "/kprobe_events");
     assert_fails(try_open(WHAT(.name = "kprobe:f")), EOPNOTSUPP, "without kprobe events");
 }
