@@ -1,5 +1,6 @@
 /* Opening a session's events on everything that it watches. */
 #include <signal.h>
+#include <sys/syscall.h>
 
 #include "base/system.h"
 #include "event/cpus.h"
@@ -46,7 +47,9 @@ static bool starts_at_exec(const struct ringtail_session *session, size_t index,
 {
     if (session->phase != RT_PHASE_READY || (session->paused && index != RT_TRACKER))
         return false;
-    return tid == session->command.pid || (session->options.flags & RINGTAIL_OPEN_ENABLE_AT_EXEC);
+    /* A fork handler may have started threads in the held command. Its exec ends them unseen. */
+    return (session->options.flags & RINGTAIL_OPEN_ENABLE_AT_EXEC) ||
+           (session->command.pid && syscall(SYS_tgkill, session->command.pid, tid, 0) == 0);
 }
 
 int rt_attach_thread(struct ringtail_session *session, const struct rt_attachment *attachment,

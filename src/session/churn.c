@@ -21,8 +21,8 @@
 /* Far more CPU time than the rest of a clone takes, and how long a thread may wait to get it. */
 #define CLONE_TIME RT_MILLISECOND
 #define REST_PATIENCE (250 * RT_MILLISECOND)
-/* A line of threads that do nothing but start the next escapes about one pass in ten. */
-#define SWITCH_PASSES 10
+/* Under steady churn no round is certain, but a line of threads seldom escapes even one. */
+#define SWITCH_ROUNDS 8
 
 enum standing {
     UNSEEN,
@@ -115,11 +115,13 @@ static void call_witness(struct search *search)
     }
 }
 
+/* Inside a clone a thread is runnable, or waits for a lock. */
 static bool has_rested(struct ringtail_session *session, struct restless *thread)
 {
+    bool is_held = thread->tid == session->command.pid && session->command.hold_fd >= 0;
     struct rt_task_state state;
-    if (rt_proc_state(thread->tid, &state) < 0 || state.state != 'R' ||
-        thread->tid == syscall(SYS_gettid) || thread->tid == session->command.pid ||
+    if (rt_proc_state(thread->tid, &state) < 0 || (state.state != 'R' && state.state != 'D') ||
+        thread->tid == syscall(SYS_gettid) || is_held ||
         rt_system_now(CLOCK_MONOTONIC) > thread->deadline)
         return true;
     if (thread->stopwatch_fd < 0)
@@ -247,25 +249,26 @@ static bool are_equal(const rt_ints *a, const rt_ints *b)
 }
 
 /*
- * A thread that is being cloned during a pass copies the old state, and hands it down for ever. A
- * second pass mends that only if the copying is over by then, and no other clone has begun.
+ * A thread that is being cloned during a pass copies the old state, and hands it down for ever. So
+ * one pass switches the threads listed, and a second, once they have done copying, their children.
+ * That is all of them unless one of those children has begun to run, and so changed the list.
  */
 int rt_churn_switch(struct ringtail_session *session, size_t first, unsigned choice, bool on)
 {
-    RT_TRY(rt_handles_switch(session, first, choice, on));
     if (!threads_inherit(session))
-        return 0;
-    RT_SCOPED_VECTOR rt_ints before = {0};
+        return rt_handles_switch(session, first, choice, on);
     RT_SCOPED_VECTOR rt_ints now = {0};
     rt_targets_threads(session, 0, false, &now);
-    for (int pass = 1; pass < SWITCH_PASSES && (pass == 1 || !are_equal(&before, &now)); pass++) {
-        rt_vector_each(tid, &now)
+    for (int round = 0; round < SWITCH_ROUNDS; round++) {
+        RT_SCOPED_VECTOR rt_ints before = now;
+        now = (rt_ints){0};
+        RT_TRY(rt_handles_switch(session, first, choice, on));
+        rt_vector_each(tid, &before)
             rt_close(&(int){open_stopwatch(*tid)});
         RT_TRY(rt_handles_switch(session, first, choice, on));
-        rt_vector_free(&before);
-        before = now;
-        now = (rt_ints){0};
         rt_targets_threads(session, 0, false, &now);
+        if (are_equal(&before, &now))
+            break;
     }
     return 0;
 }
