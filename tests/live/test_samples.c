@@ -37,6 +37,14 @@ __attribute__((noinline, no_sanitize("address"))) static long mark_below_a_canar
     return address; /* NOLINT(clang-analyzer-core.StackAddressEscape): it is only compared. */
 }
 
+/* The call in here faults on a page of the stack that has never been touched. */
+__attribute__((noinline, no_sanitize("address"))) static long mark_far_down_the_stack(long count)
+{
+    volatile char room[1024 * KIB];
+    room[sizeof room - 1] = 0;
+    return mark(count) + room[sizeof room - 1];
+}
+
 /* The kernel writes to a mark's page, which is read-only, so the fault is the kernel's own. */
 static long fault_in_the_kernel(long address)
 {
@@ -242,6 +250,22 @@ LIVE_TEST(the_largest_stack_copy_shows_only_its_used_part)
     uint64_t stack_end = strtoull(strchr(line, '-') + 1, NULL, 16);
     assert_in_range(sample_of(0)->stack_size, 8, stack_end - sp);
     assert_true(first_mark(0)->size > 65000);
+}
+
+LIVE_TEST(a_stack_copy_ends_at_the_first_page_that_is_not_resident)
+{
+    struct puppet *puppet = puppet_start();
+    ask(puppet, mark, 1);
+    add_event(MARKS, .user_stack_size = 64);
+    start_session(ON(puppet));
+    ask(puppet, mark_far_down_the_stack, 1);
+    finish();
+    size_t cut = 0;
+    for (size_t i = 0; i < rig.record_count; i++) {
+        assert_non_null(rig.records[i]->sample->stack);
+        cut += rig.records[i]->sample->stack_size < 64;
+    }
+    assert_true(cut > 0);
 }
 
 LIVE_TEST(an_event_can_do_without_the_stack_that_all_are_given)

@@ -66,7 +66,7 @@ LIVE_TEST(a_new_name_and_an_exec_are_told_apart)
     const struct ringtail_record *named = find_name("name-7");
     const struct ringtail_record *replaced = find_name("true");
     assert_true(named && !named->name->exec && named->tid == puppet->tid);
-    assert_true(replaced && replaced->name->exec && replaced->time > named->time);
+    assert_true(named && replaced && replaced->name->exec && replaced->time > named->time);
     assert_int_equal(count_records(RINGTAIL_RECORD_MAPPING, ANY), 0);
 }
 
