@@ -64,7 +64,8 @@ void require_memory(int result)
 static _Noreturn void exit_unknown_option(const struct command *command, const char *word,
                                           const struct option *options)
 {
-    if (!rt_after(word, "--"))
+    /* getopt sets optopt for an unknown letter, and for a long option with a value too many. */
+    if (optopt && !(rt_after(word, "--") && strchr(word, '=')))
         exit_usage(command, "there is no option -%c", optopt);
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
@@ -100,8 +101,7 @@ int next_option(const struct command *command, int argc, char **argv, const char
     if (option == ':')
         exit_usage(command, "%s needs a value", argv[optind - 1]);
     if (option == '?')
-        exit_unknown_option(
-            command, optopt && !rt_after(argv[optind - 1], "--") ? "" : argv[optind - 1], options);
+        exit_unknown_option(command, argv[optind - 1], options);
     if (index >= 0 && is_abbreviated(argv, &options[index]))
         exit_usage(command, "write --%s in full", options[index].name);
     return option;

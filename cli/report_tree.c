@@ -24,6 +24,8 @@ struct printer {
     uint64_t least;
     /* One for each branch from the root to the current one. */
     RT_VECTOR(enum rail) rails;
+    /* How many of the next branches the last line already stands for. */
+    unsigned folded;
     bool hid_any;
 };
 
@@ -62,19 +64,45 @@ static size_t print_rails(const struct printer *printer)
     return width;
 }
 
-static void print_branch(const struct printer *printer, const struct rt_branch *branch)
+/* A function that does nothing but call itself is one line. Gives how many frames that is. */
+static unsigned count_recursion(const struct rt_tree *tree, const struct rt_branch **branch)
+{
+    unsigned frames = 1;
+    for (; (*branch)->first_child; frames++) {
+        const struct rt_branch *child = &tree->branches.items[(*branch)->first_child];
+        if (child->entry != (*branch)->entry || child->total != (*branch)->total)
+            break;
+        *branch = child;
+    }
+    return frames;
+}
+
+static void print_branch(struct printer *printer, const struct rt_branch *branch)
 {
     const struct style *style = &printer->style;
     const struct rt_entry *entry = &printer->tree->entries.items[branch->entry];
     const uint64_t whole = printer->tree->branches.items[0].total;
-    const char *suffix = entry->kernel ? " [k]" : "";
+    /* Every program has its own _start. */
+    const bool one_of_roots = branch->parent == 0 && printer->rails.items[0] != RAIL_NONE;
+    printer->folded = count_recursion(printer->tree, &branch) - 1;
+    char suffix[32];
+    snprintf(suffix, sizeof suffix, "%s", entry->kernel ? " [k]" : "");
+    if (printer->folded)
+        snprintf(suffix + strlen(suffix), sizeof suffix - strlen(suffix), " (%u deep)",
+                 printer->folded + 1);
+
     printf("%8s%8s  %s", as_share(branch->total, whole).text,
            branch->self ? as_share(branch->self, whole).text : "", style->dim);
     size_t used = FIGURES_WIDTH + print_rails(printer) + strlen(suffix);
     fputs(style->plain, stdout);
     size_t room = RT_MAX(rt_subtract_or_zero(style->columns, used), 24);
     rt_escape_write(stdout, entry->name, RT_ESCAPE_TERMINAL, style->columns ? room : SIZE_MAX);
-    printf("%s\n", suffix);
+    printf("%s%s", style->dim, suffix);
+    if (one_of_roots && entry->is_function && !entry->kernel) {
+        fputs(" in ", stdout);
+        rt_escape_write(stdout, entry->module, RT_ESCAPE_TERMINAL, SIZE_MAX);
+    }
+    printf("%s\n", style->plain);
 }
 
 int print_tree(const struct rt_tree *tree, double least_percent)
@@ -95,7 +123,10 @@ int print_tree(const struct rt_tree *tree, double least_percent)
             printer.rails.count--;
         } else if (descend) {
             RT_TRY(rt_vector_push(&printer.rails, rail_of(&printer, walk.branch)));
-            print_branch(&printer, &tree->branches.items[walk.branch]);
+            if (printer.folded)
+                printer.folded--;
+            else
+                print_branch(&printer, &tree->branches.items[walk.branch]);
         }
     }
     if (printer.hid_any)

@@ -1,0 +1,134 @@
+/* Kinds of frame that unwinders get wrong. In each, the time is spent in leaf(). */
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "scenario.h"
+#include "spin.h"
+
+#define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
+
+static OWN_FRAME void leaf(void)
+{
+    spin(200);
+}
+
+static OWN_FRAME void plain(void)
+{
+    leaf();
+}
+
+static OWN_FRAME void handler(int number)
+{
+    (void)number;
+    leaf();
+}
+
+static OWN_FRAME void signalled(void)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
+    raise(SIGUSR1);
+}
+
+static OWN_FRAME void on_alternate_stack(void)
+{
+    static char memory[1 << 17];
+    sigaltstack(&(stack_t){.ss_sp = memory, .ss_size = sizeof memory}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGUSR1);
+}
+
+static OWN_FRAME void ask_the_time(void)
+{
+    const long end = thread_microseconds() + 200000;
+    struct timespec now;
+    while (thread_microseconds() < end)
+        for (int i = 0; i < 10000; i++)
+            clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+/* Over-aligned and of variable size, so that its caller's frame is found through an expression. */
+static OWN_FRAME void aligned_frame(size_t size)
+{
+    _Alignas(256) char fixed[256];
+    KEEP(fixed);
+    KEEP(__builtin_alloca(size));
+    leaf();
+}
+
+static OWN_FRAME void aligned(void)
+{
+    aligned_frame(100);
+}
+
+static OWN_FRAME _Noreturn void never_returns(void)
+{
+    leaf();
+    _exit(0);
+}
+
+/* The call is its last instruction, so the return address belongs to whatever comes next. */
+static OWN_FRAME void ends_in_a_call(void)
+{
+    never_returns();
+}
+
+static OWN_FRAME void recurse(unsigned kibibytes) // NOLINT(misc-no-recursion)
+{
+    char frame[1000];
+    memset(frame, 1, sizeof frame);
+    KEEP(frame);
+    if (kibibytes > 1)
+        recurse(kibibytes - 1);
+    else
+        leaf();
+    KEEP(frame);
+}
+
+static OWN_FRAME void deep(void)
+{
+    recurse(48);
+}
+
+static OWN_FRAME void too_deep(void)
+{
+    recurse(100);
+}
+
+static OWN_FRAME int compare(const void *a, const void *b)
+{
+    return *(const int *)a - *(const int *)b;
+}
+
+/* Short functions, so that many samples fall in prologues, epilogues and PLT stubs. */
+static OWN_FRAME void short_calls(void)
+{
+    const long end = thread_microseconds() + 400000;
+    int numbers[8] = {0};
+    while (thread_microseconds() < end) {
+        for (int i = 0; i < 8000; i++) {
+            numbers[i % 8] = i * 7919 % 101;
+            qsort(numbers, 8, sizeof *numbers, compare);
+            void *memory = malloc(24);
+            KEEP(memory);
+            free(memory);
+        }
+    }
+}
+
+OWN_FRAME int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"plain", plain},
+        {"signal", signalled},
+        {"alternate-stack", on_alternate_stack},
+        {"vdso", ask_the_time},
+        {"aligned", aligned},
+        {"noreturn", ends_in_a_call},
+        {"deep", deep},
+        {"too-deep", too_deep},
+        {"short-calls", short_calls},
+        {0},
+    };
+    return run_scenario(scenarios, argc, argv);
+}
