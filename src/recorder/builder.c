@@ -66,10 +66,10 @@ static int push_user_frames(struct rt_builder *builder, struct rt_process *proce
     const struct ringtail_sample *sample = record->sample;
     const size_t before = builder->frames.count;
     int end;
-    if (sample->user_registers)
+    if (sample->user_registers && (sample->fields & PERF_SAMPLE_STACK_USER))
         end = rt_unwind(&builder->rules, process->space, sample, &builder->frames);
     else if (chain->count)
-        end = rt_unwind_chain(&builder->rules, process->space, chain, &builder->frames);
+        end = rt_unwind_chain(&builder->rules, process->space, sample, chain, &builder->frames);
     else /* A kernel thread, or one so far into its exit that it has no user side. */
         return record->level == RINGTAIL_LEVEL_KERNEL ? RINGTAIL_STACK_WHOLE
                                                       : RINGTAIL_STACK_UNSUPPORTED;

@@ -35,6 +35,8 @@ static void ask_for_stacks(struct ringtail_event_options *event,
     event->side_band |= SIDE_BAND;
     event->flags |= options->call_graph == RINGTAIL_CALL_GRAPH_NONE ? RINGTAIL_EVENT_NO_STACK
                                                                     : RINGTAIL_EVENT_CALLCHAIN;
+    if (options->call_graph == RINGTAIL_CALL_GRAPH_FRAME_POINTER)
+        event->user_registers |= rt_architecture_chain_mask(rt_architecture_native());
     if (options->call_graph != RINGTAIL_CALL_GRAPH_DWARF)
         return;
     event->flags |= RINGTAIL_EVENT_NO_USER_CALLCHAIN;

@@ -6,7 +6,10 @@
 #include <string.h>
 
 /* Registers are indexed by their DWARF numbers. Those past this hold no addresses. */
-#define RT_REGISTER_LIMIT 32
+#define RT_REGISTER_LIMIT 33
+
+struct rt_object;
+struct rt_rule;
 
 struct rt_architecture {
     /* ELF's e_machine, and the width in the sample's registers. */
@@ -17,6 +20,17 @@ struct rt_architecture {
     unsigned register_count;
     unsigned perf_instruction_pointer;
     unsigned stack_pointer;
+    /* Where a call leaves its return address; 0 if that is the stack. */
+    unsigned link_register;
+    /* A return address may have a signature in the bits that no address uses. */
+    bool signs_return_addresses;
+    /*
+     * Both are optional, and are given a rule with room for every register. The first knows the
+     * code that returns from a signal handler. The second is for code that no table covers: it
+     * leaves the rule alone if it cannot tell, and gives 0 or -ENOMEM.
+     */
+    bool (*signal_rule)(struct rt_object *object, uint64_t address, struct rt_rule *rule);
+    int (*rule_from_code)(struct rt_object *object, uint64_t address, struct rt_rule *rule);
 };
 
 /* The architecture of this machine's own programs; NULL where we have no unwinder. */
@@ -25,12 +39,16 @@ const struct rt_architecture *rt_architecture_native(void);
 /* The registers that a sample must have to be unwound. */
 uint64_t rt_architecture_mask(const struct rt_architecture *architecture);
 
+/* Those that complete a frame-pointer chain: the link register, if there is one. Takes NULL. */
+uint64_t rt_architecture_chain_mask(const struct rt_architecture *architecture);
+
+extern const struct rt_architecture rt_aarch64;
 extern const struct rt_architecture rt_x86_64;
 
 struct rt_machine {
     uint64_t registers[RT_REGISTER_LIMIT];
     /* A bit for each register whose value in this frame is known. */
-    uint32_t known;
+    uint64_t known;
     /* The copy of the stack, and the address of its first byte. */
     const uint8_t *stack;
     uint64_t stack_size;

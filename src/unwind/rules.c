@@ -9,11 +9,6 @@
 /* The most code that a program's entry point runs before its first real function. */
 #define ENTRY_CODE_LIMIT 128
 
-union rule_space {
-    struct rt_rule rule;
-    uint8_t bytes[sizeof(struct rt_rule) + RT_REGISTER_LIMIT * sizeof(struct rt_value_source)];
-};
-
 static bool fits(Dwarf_Word value)
 {
     return (int64_t)value == (int32_t)value;
@@ -76,6 +71,9 @@ static int compile(struct rt_rules *rules, Dwarf_Frame *frame, struct rt_rule *r
     if (return_register < 0 || (unsigned)return_register >= architecture->register_count)
         return -EINVAL;
     rule->return_register = (uint8_t)return_register;
+    /* Code that parks the link register in another has a caller, and need not mention that one. */
+    const bool parked =
+        architecture->link_register && rule->return_register != architecture->link_register;
     for (unsigned number = 0; number < architecture->register_count; number++) {
         Dwarf_Op space[3];
         Dwarf_Op *operations;
@@ -86,7 +84,7 @@ static int compile(struct rt_rules *rules, Dwarf_Frame *frame, struct rt_rule *r
          * No operations: "same value" if NULL, else "undefined". libdw also says the latter of
          * registers that the table does not mention, so it counts only for the return address.
          */
-        if (count == 0 && operations && number == rule->return_register)
+        if (count == 0 && operations && number == rule->return_register && !parked)
             rule->kind = RT_RULE_ROOT;
         if (count == 0)
             continue;
@@ -110,12 +108,17 @@ static bool is_entry_code(struct rt_object *object, uint64_t address)
     return function && function->end <= entry;
 }
 
+static bool is_native(const struct rt_rules *rules, const struct rt_object *object)
+{
+    return object->header.e_machine == rules->architecture->elf_machine;
+}
+
 static int open_tables(struct rt_rules *rules, const struct rt_module *module, Dwarf_CFI **cfi)
 {
     while (rules->tables.count <= module->index)
         RT_TRY(rt_vector_push(&rules->tables, (struct rt_module_tables){0}));
     struct rt_module_tables *tables = &rules->tables.items[module->index];
-    if (!tables->opened && module->object->header.e_machine == rules->architecture->elf_machine &&
+    if (!tables->opened && is_native(rules, module->object) &&
         rt_object_load_unwind_tables(module->object))
         tables->cfi = dwarf_getcfi_elf(module->object->elf);
     tables->opened = true;
@@ -123,15 +126,15 @@ static int open_tables(struct rt_rules *rules, const struct rt_module *module, D
     return 0;
 }
 
-static int make_rule(struct rt_rules *rules, struct rt_code_address code, struct rt_rule *rule)
+static int rule_from_table(struct rt_rules *rules, struct rt_code_address code,
+                           struct rt_rule *rule)
 {
     Dwarf_CFI *cfi;
     RT_TRY(open_tables(rules, code.module, &cfi));
     RT_SCOPED_FREE Dwarf_Frame *frame = NULL;
     if (!cfi || dwarf_cfi_addrframe(cfi, code.address, &frame) < 0) {
         frame = NULL;
-        rule->kind =
-            is_entry_code(code.module->object, code.address) ? RT_RULE_ROOT : RT_RULE_MISSING;
+        rule->kind = RT_RULE_MISSING;
         return 0;
     }
     int result = compile(rules, frame, rule);
@@ -140,9 +143,27 @@ static int make_rule(struct rt_rules *rules, struct rt_code_address code, struct
     return result == -EINVAL ? 0 : result;
 }
 
+static int make_rule(struct rt_rules *rules, struct rt_code_address code, struct rt_rule *rule)
+{
+    const struct rt_architecture *architecture = rules->architecture;
+    struct rt_object *object = code.module->object;
+    RT_TRY(rule_from_table(rules, code, rule));
+    const bool missing = rule->kind == RT_RULE_MISSING;
+    if (missing && is_entry_code(object, code.address)) {
+        rule->kind = RT_RULE_ROOT;
+        return 0;
+    }
+    if (!is_native(rules, object) || !(missing || rule->signal_frame) ||
+        (architecture->signal_rule && architecture->signal_rule(object, code.address, rule)))
+        return 0;
+    return missing && architecture->rule_from_code
+               ? architecture->rule_from_code(object, code.address, rule)
+               : 0;
+}
+
 static uint64_t add_rule(struct rt_rules *rules, struct rt_code_address code)
 {
-    union rule_space made = {0};
+    union rt_rule_space made = {0};
     uint64_t place = rules->storage.count + 1;
     if (make_rule(rules, code, &made.rule) < 0 ||
         rt_bytes_append(&rules->storage, &made,

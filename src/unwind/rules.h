@@ -45,6 +45,12 @@ struct rt_rule {
     struct rt_value_source registers[];
 };
 
+/* A rule with room for every register. */
+union rt_rule_space {
+    struct rt_rule rule;
+    uint8_t bytes[sizeof(struct rt_rule) + RT_REGISTER_LIMIT * sizeof(struct rt_value_source)];
+};
+
 struct rt_module_tables {
     Dwarf_CFI *cfi;
     bool opened;

@@ -19,6 +19,8 @@ struct walk {
     const struct rt_region *region;
     struct rt_machine machine;
     uint64_t pc;
+    /* The bits of a return address that are not its signature. */
+    uint64_t address_mask;
     /* `pc` is where the thread was stopped, not where a call will return to. */
     bool interrupted;
     bool copy_is_full;
@@ -80,9 +82,9 @@ static void restore_registers(struct walk *walk, const struct rt_rule *rule, uin
 {
     struct rt_machine *machine = &walk->machine;
     uint64_t values[RT_REGISTER_LIMIT];
-    uint32_t known = machine->known;
+    uint64_t known = machine->known;
     for (size_t i = 0; i < rule->count; i++) {
-        uint32_t bit = UINT32_C(1) << rule->registers[i].target;
+        uint64_t bit = UINT64_C(1) << rule->registers[i].target;
         values[i] = 0;
         known = fetch(walk, rule->registers[i], cfa, &values[i]) ? known | bit : known & ~bit;
     }
@@ -90,6 +92,18 @@ static void restore_registers(struct walk *walk, const struct rt_rule *rule, uin
     for (size_t i = 0; i < rule->count; i++)
         machine->registers[rule->registers[i].target] = values[i];
     machine->known = known;
+}
+
+/* Only a signal can change stacks, and only a function that has called nothing uses none. */
+static bool makes_progress(const struct walk *walk, const struct rt_rule *rule, uint64_t pc,
+                           uint64_t old_sp, uint64_t sp)
+{
+    if (sp > old_sp || rule->signal_frame)
+        return true;
+    /* Or one that keeps its return address in another register while it calls. */
+    const unsigned link_register = walk->rules->architecture->link_register;
+    return sp == old_sp && pc != walk->pc &&
+           (walk->interrupted || (link_register && rule->return_register != link_register));
 }
 
 static int step(struct walk *walk, const struct rt_rule *rule)
@@ -106,9 +120,12 @@ static int step(struct walk *walk, const struct rt_rule *rule)
     if (!rt_machine_register(machine, rule->return_register, &pc) ||
         !rt_machine_register(machine, stack_pointer, &sp))
         return why_stuck(walk);
-    /* Only a signal can change stacks, and only a function that has called nothing uses none. */
-    bool progress = sp > old_sp || (sp == old_sp && walk->interrupted && pc != walk->pc);
-    if (!progress && !rule->signal_frame)
+    if (walk->rules->architecture->link_register && !rule->signal_frame) {
+        pc &= walk->address_mask;
+        /* The call overwrote it. Were it kept, a wrong table would repeat this frame for ever. */
+        machine->known &= ~(UINT64_C(1) << rule->return_register);
+    }
+    if (!makes_progress(walk, rule, pc, old_sp, sp))
         return RINGTAIL_STACK_BAD_UNWIND_INFO;
     walk->pc = pc;
     walk->interrupted = rule->signal_frame;
@@ -161,12 +178,25 @@ static void load_machine(struct rt_machine *machine, const struct rt_architectur
 {
     for (unsigned i = 0; i < architecture->register_count; i++)
         machine->known |=
-            (uint32_t)ringtail_registers_get(sample->user_registers, architecture->perf_numbers[i],
+            (uint64_t)ringtail_registers_get(sample->user_registers, architecture->perf_numbers[i],
                                              &machine->registers[i])
             << i;
     machine->stack = sample->stack;
     machine->stack_size = sample->stack_size;
     machine->stack_address = machine->registers[architecture->stack_pointer];
+}
+
+/*
+ * How many bits an address has depends on the kernel's page size and configuration. But the vdso is
+ * near the top, and a signature lies above every mapping.
+ */
+static uint64_t address_mask_of(const struct rt_architecture *architecture,
+                                const struct rt_address_space *space)
+{
+    if (!architecture->signs_return_addresses || !space || space->regions.count == 0)
+        return UINT64_MAX;
+    const uint64_t last = space->regions.items[space->regions.count - 1].end - 1;
+    return UINT64_MAX >> __builtin_clzll(last | 1);
 }
 
 int rt_unwind(struct rt_rules *rules, const struct rt_address_space *space,
@@ -182,6 +212,7 @@ int rt_unwind(struct rt_rules *rules, const struct rt_address_space *space,
     if (!architecture || !ringtail_registers_get(sample->user_registers,
                                                  architecture->perf_instruction_pointer, &walk.pc))
         return RINGTAIL_STACK_UNSUPPORTED;
+    walk.address_mask = address_mask_of(architecture, space);
     load_machine(&walk.machine, architecture, sample);
     bool supported = sample->user_registers->bits == architecture->bits;
     for (size_t depth = 0; depth < RT_UNWIND_DEPTH_LIMIT; depth++) {
@@ -192,17 +223,55 @@ int rt_unwind(struct rt_rules *rules, const struct rt_address_space *space,
     return RINGTAIL_STACK_DEPTH_LIMIT;
 }
 
+static bool returns_by_link_register(const struct rt_rule *rule, unsigned link_register)
+{
+    for (size_t i = 0; i < rule->count; i++)
+        if (rule->registers[i].target == link_register)
+            return false;
+    return rule->kind == RT_RULE_STEP && rule->return_register == link_register;
+}
+
+/* A leaf that makes no frame record leaves its caller out of the chain. */
+static int add_leaf_caller(struct rt_rules *rules, const struct rt_address_space *space,
+                           const struct ringtail_sample *sample,
+                           const struct ringtail_callchain_run *chain, rt_frames *frames)
+{
+    const struct rt_architecture *architecture = rules->architecture;
+    struct rt_code_address code = frames->items[frames->count - 1];
+    uint64_t pc;
+    if (!architecture || !architecture->link_register || !code.module->object ||
+        !ringtail_registers_get(sample->user_registers,
+                                architecture->perf_numbers[architecture->link_register], &pc))
+        return 0;
+    const struct rt_rule *rule = rt_rules_find(rules, code);
+    if (!rule)
+        return -ENOMEM;
+    const struct rt_region *region = NULL;
+    pc &= address_mask_of(architecture, space);
+    /* A table may tell of the frame record only some instructions after it is made. */
+    if (!returns_by_link_register(rule, architecture->link_register) ||
+        (chain->count > 1 && chain->addresses[1] == pc) ||
+        !locate(space, &region, pc, false, &code))
+        return 0;
+    return rt_vector_push(frames, code);
+}
+
 int rt_unwind_chain(struct rt_rules *rules, const struct rt_address_space *space,
+                    const struct ringtail_sample *sample,
                     const struct ringtail_callchain_run *chain, rt_frames *frames)
 {
     const struct rt_region *region = NULL;
     struct rt_code_address code = {0};
     /* Code without frame pointers sends the kernel's walk into junk, where we do not follow. */
     for (size_t i = 0;
-         i < chain->count && locate(space, &region, chain->addresses[i], i == 0, &code); i++)
+         i < chain->count && locate(space, &region, chain->addresses[i], i == 0, &code); i++) {
         RT_TRY(rt_vector_push(frames, code));
+        if (i == 0)
+            RT_TRY(add_leaf_caller(rules, space, sample, chain, frames));
+    }
     if (!code.module)
         return RINGTAIL_STACK_UNMAPPED;
+    code = frames->items[frames->count - 1];
     if (!code.module->object || !rules->architecture)
         return RINGTAIL_STACK_CHAIN_ENDED;
     const struct rt_rule *rule = rt_rules_find(rules, code);

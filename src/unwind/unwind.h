@@ -21,4 +21,5 @@ int rt_unwind(struct rt_rules *rules, const struct rt_address_space *space,
 
 /* The same for the user part of the kernel's callchain, which follows frame pointers. */
 int rt_unwind_chain(struct rt_rules *rules, const struct rt_address_space *space,
+                    const struct ringtail_sample *sample,
                     const struct ringtail_callchain_run *chain, rt_frames *frames);

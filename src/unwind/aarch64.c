@@ -1,0 +1,103 @@
+/*
+ * aarch64. A call leaves its return address in the link register, where it stays in a leaf, and a
+ * function may sign that address before it saves it.
+ */
+#include "unwind/aarch64.h"
+
+#include "base/macros.h"
+
+#define CODE_BLOCK UINT64_C(4096)
+
+#define MOV_X8_RT_SIGRETURN 0xd2801168
+#define SVC_0 0xd4000001
+/*
+ * A handler starts with the stack pointer at a siginfo of 128 bytes and a ucontext. That has its
+ * sigcontext at 176, which is the fault address and then x0 to x30, sp and pc.
+ */
+#define SIGNAL_REGISTERS_OFFSET (128 + 176 + 8)
+
+static uint32_t instruction_in_file(struct rt_aarch64_code *code, uint64_t offset)
+{
+    struct rt_image *image = &code->object->image;
+    uint32_t instruction;
+    if (offset % sizeof instruction || offset > image->size - sizeof instruction)
+        return 0;
+    if (offset < code->loaded.start || offset >= code->loaded.end) {
+        const uint64_t start = offset & ~(CODE_BLOCK - 1);
+        const uint64_t end = RT_MIN(start + CODE_BLOCK, image->size);
+        int result = rt_image_load(image, start, end - start);
+        code->object->stale |= result == -ESTALE;
+        if (result < 0)
+            return 0;
+        code->loaded = (struct rt_range){start, end};
+    }
+    memcpy(&instruction, image->bytes + offset, sizeof instruction);
+    return instruction;
+}
+
+uint32_t rt_aarch64_instruction(struct rt_aarch64_code *code, uint64_t address)
+{
+    rt_vector_each(segment, &code->object->segments)
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
+            address - segment->p_vaddr < segment->p_filesz)
+            return instruction_in_file(code, address - segment->p_vaddr + segment->p_offset);
+    return 0;
+}
+
+static bool is_in_trampoline(struct rt_object *object, uint64_t address)
+{
+    struct rt_aarch64_code code = {.object = object};
+    /*
+     * A caller is looked up one byte before its return address, which here is the first
+     * instruction. A thread can also be stopped on the second, or in the system call after it.
+     */
+    const bool returned_to = address % 4;
+    for (uint64_t done = 0; done <= (returned_to ? 0 : 8); done += 4) {
+        const uint64_t start = address + returned_to - done;
+        if (rt_aarch64_instruction(&code, start) == MOV_X8_RT_SIGRETURN &&
+            rt_aarch64_instruction(&code, start + 4) == SVC_0)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * The vdso's trampoline has no table entry. Where an old kernel gives one, it restores only x29 and
+ * x30, and so skips the function that was interrupted.
+ */
+static bool signal_rule(struct rt_object *object, uint64_t address, struct rt_rule *rule)
+{
+    if (!is_in_trampoline(object, address))
+        return false;
+    *rule = (struct rt_rule){
+        .kind = RT_RULE_STEP,
+        .signal_frame = true,
+        .return_register = RT_AARCH64_PC,
+        .cfa = {.kind = RT_REGISTER_PLUS_VALUE, .detail = RT_AARCH64_SP},
+    };
+    for (unsigned number = 0; number <= RT_AARCH64_PC; number++)
+        rule->registers[rule->count++] = (struct rt_value_source){
+            .target = (uint8_t)number,
+            .kind = RT_SAVED_AT_OFFSET,
+            .value = (int32_t)(SIGNAL_REGISTERS_OFFSET + 8 * number),
+        };
+    return true;
+}
+
+static const uint8_t perf_numbers[] = {
+    0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
+    17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32,
+};
+
+const struct rt_architecture rt_aarch64 = {
+    .elf_machine = EM_AARCH64,
+    .bits = 64,
+    .perf_numbers = perf_numbers,
+    .register_count = RT_COUNT(perf_numbers),
+    .perf_instruction_pointer = RT_AARCH64_PC,
+    .stack_pointer = RT_AARCH64_SP,
+    .link_register = RT_AARCH64_LR,
+    .signs_return_addresses = true,
+    .signal_rule = signal_rule,
+    .rule_from_code = rt_aarch64_follow_code,
+};
