@@ -65,7 +65,11 @@ struct ringtail_event_options {
      */
     uint64_t frequency;
     uint64_t period;
-    /* More PERF_SAMPLE_* bits. Every sample has its address, thread and time. */
+    /*
+     * More PERF_SAMPLE_* bits, such as PERF_SAMPLE_RAW for a tracepoint's fields. Every sample has
+     * its instruction pointer, thread and time, a leader's has its group's values, and BPF output
+     * has its data.
+     */
     uint64_t sample_fields;
     /* A mask of registers, numbered as in <asm/perf_regs.h>. */
     uint64_t user_registers;
@@ -180,7 +184,8 @@ RINGTAIL_API int ringtail_event_filter(struct ringtail_event *event, const char 
 /*
  * Maps the event's ring. `bytes` rounds up to a power of two of pages; 0 gives room for at least 32
  * samples. The caller frees the ring. Fails with -EINVAL if it would be smaller than one record or
- * not larger than the wake-up mark, -EOVERFLOW, or -EPERM at the limit on locked memory.
+ * not larger than the wake-up mark, or if the event is inherited and on any CPU; with -EOVERFLOW;
+ * or with -EPERM at the limit on locked memory.
  */
 RINGTAIL_API int ringtail_event_map(struct ringtail_event *event, size_t bytes,
                                     struct ringtail_ring **ring, struct ringtail_error *error);

@@ -41,7 +41,10 @@ RINGTAIL_API void ringtail_ring_consume(struct ringtail_ring *ring);
  */
 RINGTAIL_API int ringtail_ring_pause(struct ringtail_ring *ring);
 
-/* Lets the kernel write again. What a pause made readable stays so until the next pause. */
+/*
+ * Lets the kernel write again. What a pause made readable stays so until the next pause. Fails with
+ * -EINVAL on a user-memory ring.
+ */
 RINGTAIL_API int ringtail_ring_resume(struct ringtail_ring *ring);
 
 /*

@@ -65,7 +65,7 @@ struct ringtail_session_options {
      * exec until the session starts, and the session ends when it does, whatever the target.
      */
     const char *const *command;
-    /* Processes, with all their threads. */
+    /* Processes, with all their threads; 0 is the calling one. */
     const int *pids;
     size_t pid_count;
     /* Single threads; 0 is the calling one. */
@@ -261,7 +261,7 @@ struct ringtail_session_stats {
     int32_t command_status;
 };
 
-/* Fills `stats`. The figures are final once the session has finished. */
+/* Fills `stats`, which is final once the session has finished. Fails with the kernel's errno. */
 RINGTAIL_API int ringtail_session_stats(struct ringtail_session *session,
                                         struct ringtail_session_stats *stats);
 
@@ -288,7 +288,7 @@ struct ringtail_event_stats {
     uint64_t fallbacks; /* enum ringtail_fallback */
 };
 
-/* Fills `stats` for one event. Fails with -ERANGE past the last. */
+/* Fills `stats` for one event. Fails with -ERANGE past the last, or the kernel's errno. */
 RINGTAIL_API int ringtail_session_event_stats(struct ringtail_session *session, size_t event,
                                               struct ringtail_event_stats *stats);
 
