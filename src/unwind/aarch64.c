@@ -65,10 +65,8 @@ static bool is_in_trampoline(struct rt_object *object, uint64_t address)
  * The vdso's trampoline has no table entry. Where an old kernel gives one, it restores only x29 and
  * x30, and so skips the function that was interrupted.
  */
-static bool signal_rule(struct rt_object *object, uint64_t address, struct rt_rule *rule)
+static void make_signal_rule(struct rt_rule *rule)
 {
-    if (!is_in_trampoline(object, address))
-        return false;
     *rule = (struct rt_rule){
         .kind = RT_RULE_STEP,
         .signal_frame = true,
@@ -81,7 +79,34 @@ static bool signal_rule(struct rt_object *object, uint64_t address, struct rt_ru
             .kind = RT_SAVED_AT_OFFSET,
             .value = (int32_t)(SIGNAL_REGISTERS_OFFSET + 8 * number),
         };
-    return true;
+}
+
+/*
+ * The table of glibc's lazy binding leaves out the 16 bytes that the first PLT entry has pushed,
+ * which shows in a return address that is saved above the CFA. A program's every first call of a
+ * library function would otherwise go on with a wrong stack pointer.
+ */
+static void mend_lazy_binding(struct rt_rule *rule)
+{
+    bool above = false;
+    for (size_t i = 0; i < rule->count; i++)
+        above |= rule->registers[i].target == RT_AARCH64_LR &&
+                 rule->registers[i].kind == RT_SAVED_AT_OFFSET && rule->registers[i].value == 8;
+    if (!above || rule->cfa.kind != RT_REGISTER_PLUS_VALUE || rule->cfa.detail != RT_AARCH64_SP ||
+        rule->cfa.value > UINT16_MAX)
+        return;
+    rule->cfa.value += 16;
+    for (size_t i = 0; i < rule->count; i++)
+        if (rule->registers[i].kind == RT_SAVED_AT_OFFSET && rule->registers[i].value > INT16_MIN)
+            rule->registers[i].value -= 16;
+}
+
+static void mend_rule(struct rt_object *object, uint64_t address, struct rt_rule *rule)
+{
+    if ((rule->kind == RT_RULE_MISSING || rule->signal_frame) && is_in_trampoline(object, address))
+        make_signal_rule(rule);
+    else if (rule->kind == RT_RULE_STEP && !rule->signal_frame)
+        mend_lazy_binding(rule);
 }
 
 static const uint8_t perf_numbers[] = {
@@ -98,6 +123,6 @@ const struct rt_architecture rt_aarch64 = {
     .stack_pointer = RT_AARCH64_SP,
     .link_register = RT_AARCH64_LR,
     .signs_return_addresses = true,
-    .signal_rule = signal_rule,
+    .mend_rule = mend_rule,
     .rule_from_code = rt_aarch64_follow_code,
 };

@@ -313,7 +313,7 @@ int rt_aarch64_follow_code(struct rt_object *object, uint64_t address, struct rt
         enum outcome outcome = GOES_ON;
         while (outcome <= FORKS && seen.count < INSTRUCTION_LIMIT &&
                !rt_map_get(&seen, path.pc, 0)) {
-            uint64_t other;
+            uint64_t other = 0;
             RT_TRY(rt_map_put(&seen, path.pc, 0, 1));
             outcome = execute(&code, &path, &other);
             if (outcome != FORKS)

@@ -25,11 +25,11 @@ struct rt_architecture {
     /* A return address may have a signature in the bits that no address uses. */
     bool signs_return_addresses;
     /*
-     * Both are optional, and are given a rule with room for every register. The first knows the
-     * code that returns from a signal handler. The second is for code that no table covers: it
-     * leaves the rule alone if it cannot tell, and gives 0 or -ENOMEM.
+     * Both are optional, and are given a rule with room for every register. The first puts right
+     * what tables are known to get wrong or to leave out. The second is for code that still has no
+     * rule: it leaves the rule alone if it cannot tell, and gives 0 or -ENOMEM.
      */
-    bool (*signal_rule)(struct rt_object *object, uint64_t address, struct rt_rule *rule);
+    void (*mend_rule)(struct rt_object *object, uint64_t address, struct rt_rule *rule);
     int (*rule_from_code)(struct rt_object *object, uint64_t address, struct rt_rule *rule);
 };
 

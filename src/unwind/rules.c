@@ -148,17 +148,15 @@ static int make_rule(struct rt_rules *rules, struct rt_code_address code, struct
     const struct rt_architecture *architecture = rules->architecture;
     struct rt_object *object = code.module->object;
     RT_TRY(rule_from_table(rules, code, rule));
-    const bool missing = rule->kind == RT_RULE_MISSING;
-    if (missing && is_entry_code(object, code.address)) {
+    if (rule->kind == RT_RULE_MISSING && is_entry_code(object, code.address))
         rule->kind = RT_RULE_ROOT;
+    if (!is_native(rules, object))
         return 0;
-    }
-    if (!is_native(rules, object) || !(missing || rule->signal_frame) ||
-        (architecture->signal_rule && architecture->signal_rule(object, code.address, rule)))
-        return 0;
-    return missing && architecture->rule_from_code
-               ? architecture->rule_from_code(object, code.address, rule)
-               : 0;
+    if (architecture->mend_rule)
+        architecture->mend_rule(object, code.address, rule);
+    if (rule->kind == RT_RULE_MISSING && architecture->rule_from_code)
+        return architecture->rule_from_code(object, code.address, rule);
+    return 0;
 }
 
 static uint64_t add_rule(struct rt_rules *rules, struct rt_code_address code)
