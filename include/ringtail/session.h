@@ -209,7 +209,8 @@ RINGTAIL_API int ringtail_session_add_process(struct ringtail_session *session, 
 
 /*
  * Stores the ids of the threads that the session attached to, as far as `capacity` allows, and
- * returns how many there are. Threads that inherited the events are not among them.
+ * returns how many there are. Threads that inherited the events are not among them, and those
+ * that have exited since may be.
  */
 RINGTAIL_API size_t ringtail_session_threads(const struct ringtail_session *session, int *tids,
                                              size_t capacity);
@@ -232,8 +233,13 @@ struct ringtail_session_stats {
     uint64_t event_count;
     uint64_t delivered;
     /*
-     * Every record that was produced and did not fit a ring, or that the hardware dropped. With
-     * RINGTAIL_FALLBACK_NO_LOST_COUNT, it misses what was lost after a ring's last record.
+     * Every record that was produced and did not fit a ring, or that the hardware dropped.
+     *
+     * The kernel keeps no count before Linux 6.0, and hides that of an inherited group. The total
+     * is then complete only once the session has finished, and its split among events is an
+     * estimate. To learn it, the last reads move the calling thread to each CPU whose ring was
+     * nearly full, and then restore its affinity. A CPU that the thread may not use keeps its last
+     * loss untold.
      */
     uint64_t lost;
     /* The parts of `lost` that are side-band records, and the caller's own. */
@@ -254,7 +260,7 @@ struct ringtail_session_stats {
     /* How often a CPU came online and its events were opened. */
     uint64_t cpu_restarts;
     uint64_t ring_bytes;
-    uint64_t fallbacks; /* enum ringtail_fallback */
+    uint32_t fallbacks; /* enum ringtail_fallback */
     /* 0 without a command. */
     int32_t command_pid;
     /* As from waitpid(2); -1 until the command has ended, or if other code waited for it. */
@@ -285,7 +291,7 @@ struct ringtail_event_stats {
     uint64_t running_ns;
     /* The part of a sampled event's count that no delivered sample stands for. */
     uint64_t unsampled;
-    uint64_t fallbacks; /* enum ringtail_fallback */
+    uint32_t fallbacks; /* enum ringtail_fallback */
 };
 
 /* Fills `stats` for one event. Fails with -ERANGE past the last, or the kernel's errno. */

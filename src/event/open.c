@@ -43,6 +43,11 @@ static int settle(struct rt_spec *spec, const union rt_attr *attr, uint32_t fall
         spec->name = name;
     }
     spec->attr = *attr;
+    /* A caller who copies the attr into its own struct must not be told of more than that holds. */
+    size_t words = RT_COUNT(attr->words);
+    while (words * sizeof *attr->words > PERF_ATTR_SIZE_VER5 && !attr->words[words - 1])
+        words--;
+    spec->attr.fields.size = (uint32_t)(words * sizeof *attr->words);
     spec->fallbacks = fallbacks;
     spec->settled = true;
     return 0;

@@ -110,6 +110,8 @@ static int parse_tracepoint(char *text, struct rt_spec *spec, struct ringtail_er
     spec->attr.fields.config = id;
     /* System calls and uprobes report user registers; every other tracepoint, the kernel's. */
     spec->kernel_only = !rt_equal(text, "syscalls") && !rt_tracefs_is_uprobe(text, event);
+    spec->fires_for_others =
+        rt_equal(text, "sched") && (rt_after(event, "sched_wak") || rt_after(event, "sched_stat_"));
     return 0;
 }
 

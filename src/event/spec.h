@@ -28,6 +28,8 @@ struct rt_spec {
     bool discrete;
     /* It fires only in the kernel, so it gives nothing without the right to see that. */
     bool kernel_only;
+    /* It also fires for a thread that is not the one running, whose tid its samples then carry. */
+    bool fires_for_others;
     /* The caller chose which levels, or whether guests, count; no fallback may override that. */
     bool levels_chosen;
     bool guests_chosen;

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/macros.h"
 
-static int note_fallbacks(struct rt_profile *profile, uint64_t fallbacks)
+static int note_fallbacks(struct rt_profile *profile, uint32_t fallbacks)
 {
     for (uint32_t bit = 1; bit; bit <<= 1)
         if ((fallbacks & bit) && ringtail_fallback_name(bit))

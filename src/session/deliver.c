@@ -24,7 +24,9 @@ static int admit(struct rt_lane *lane, size_t index, struct rt_decoded *decoded)
     bool per_thread = rt_session_follows_tasks(session) && !spec->cpu_wide;
     bool has_values = record->kind == RINGTAIL_RECORD_SAMPLE && record->sample->values;
     bool is_task = record->kind == RINGTAIL_RECORD_FORK || record->kind == RINGTAIL_RECORD_EXIT;
-    if (!has_values && !(per_thread && (is_task || session->may_duplicate)))
+    /* Where the tid does not tell whose event wrote a sample, another id is no sign of a copy. */
+    bool may_be_copy = session->may_duplicate && !spec->fires_for_others;
+    if (!has_values && !(per_thread && (is_task || may_be_copy)))
         return 1;
     const struct rt_stream_key key = {per_thread ? decoded->author : -1, lane->cpu, index};
     int admitted = rt_streams_admit(&session->streams, key, record, &lane->deltas);
