@@ -24,6 +24,9 @@ void rt_error_set(struct ringtail_error *error, int code, const char *format, ..
     memcpy(error->cause, cause, strlen(cause) + 1);
     error->code = code;
     error->remedy[0] = '\0';
+    /* Almost any step can be the one that runs out of descriptors. */
+    if (code == -EMFILE)
+        rt_error_remedy(error, "Raise the limit on open files with ulimit -n.");
 }
 
 void rt_error_remedy(struct ringtail_error *error, const char *format, ...)
