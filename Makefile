@@ -10,7 +10,7 @@ build_in = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) >/dev/null && \
 CHECKED := -DRINGTAIL_TESTS=ON -DRINGTAIL_WERROR=ON -DCMAKE_RULE_MESSAGES=OFF \
 	-DCMAKE_TARGET_MESSAGES=OFF
 
-.PHONY: all deps demo test test-sanitize lint format install clean help
+.PHONY: all deps demo test test-sanitize lint format install package clean help
 
 all: ## build build/ringtail and the libraries; installs no packages
 	@scripts/packages.sh --check build
@@ -45,6 +45,10 @@ format: ## reformat the C source
 
 install: all ## install under PREFIX (default /usr/local)
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
+
+package: ## build a .deb in build/
+	@scripts/packages.sh build package
+	@$(call build_in,$(BUILD),,package)
 
 clean: ## remove everything that was built
 	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint

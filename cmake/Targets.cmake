@@ -1,9 +1,7 @@
 # How every C target of the project is compiled.
 
-function(ringtail_configure target)
-  target_compile_definitions(${target} PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
-  target_include_directories(${target} PRIVATE
-    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+# Warnings and sanitizers.
+function(ringtail_enable_checks target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wundef
     -Wno-missing-field-initializers $<$<BOOL:${RINGTAIL_WERROR}>:-Werror>)
@@ -12,6 +10,14 @@ function(ringtail_configure target)
       -fsanitize=${RINGTAIL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(${target} PRIVATE -fsanitize=${RINGTAIL_SANITIZE})
   endif()
+endfunction()
+
+# The same for code that may use the private headers.
+function(ringtail_configure target)
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
+  target_include_directories(${target} PRIVATE
+    ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  ringtail_enable_checks(${target})
 endfunction()
 
 # Objects that go into both the shared and the static form of a library.

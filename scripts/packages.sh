@@ -13,7 +13,9 @@ packages_of() {
     demo) echo libc6-dbg ;;
     test)
         echo libc6-dbg libcmocka-dev python3 g++ binutils lld sqlite3 redis-tools util-linux zstd
+        echo libbpf-dev libbz2-dev git dpkg-dev file
         ;;
+    package) echo dpkg-dev file ;;
     guest) echo make cmake pkg-config clang lld python3 cpio qemu-system-x86 qemu-system-arm ;;
     lint) echo clang clang-format clang-tidy shellcheck flake8 ;;
     *)

@@ -1,0 +1,28 @@
+# The examples see what any other program sees: the public headers and the shared libraries.
+add_custom_target(ringtail-examples)
+
+function(ringtail_add_example name)
+  set(target ringtail-example-${name})
+  add_executable(${target} ${name}.c)
+  ringtail_enable_checks(${target})
+  target_link_libraries(${target} PRIVATE ${ARGN} Threads::Threads)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  add_dependencies(ringtail-examples ${target})
+endfunction()
+
+foreach(name count_region sample_self tracepoint_epoll drain_cpus group_values)
+  ringtail_add_example(${name} ringtail::ringtail)
+endforeach()
+if(RINGTAIL_PROFILE)
+  ringtail_add_example(record_stacks ringtail::ringtail-profile)
+endif()
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(RINGTAIL_BPF QUIET IMPORTED_TARGET libbpf>=0.7)
+endif()
+if(RINGTAIL_BPF_FOUND)
+  ringtail_add_example(bpf_output ringtail::ringtail PkgConfig::RINGTAIL_BPF)
+else()
+  message(STATUS "The BPF example is left out: it needs libbpf 0.7 or later")
+endif()
