@@ -27,6 +27,10 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command info_command;
 extern const struct command export_command;
+extern const struct command trace_command;
+extern const struct command stat_command;
+extern const struct command list_command;
+extern const struct command doctor_command;
 
 /* Writes "ringtail: TEXT" to standard error, as one line whatever the arguments hold. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,9 +1,12 @@
 #include "collection.h"
 
+#include <ctype.h>
 #include <limits.h>
 
-#include "base/file.h"
 #include "base/system.h"
+#include "catalog.h"
+#include "event/parse.h"
+#include "probe_name.h"
 
 static void parse_ids(const struct command *command, const char *option, rt_ints *ids)
 {
@@ -119,37 +122,95 @@ void collection_finish(struct collection *collection, const struct command *comm
         exit_usage(command, "give -F or -c, not both");
 }
 
-static bool takes_filter(const struct ringtail_event_options *event)
+/* How much of a name is left without its modifiers. */
+static size_t length_without_modifiers(const char *name)
 {
-    return strchr(event->name, ':') && !rt_after(event->name, "mem:");
+    if (rt_has_terms(name))
+        return (size_t)(strrchr(name, '/') + 1 - name);
+    return rt_ends_in_modifiers(name) ? (size_t)(strrchr(name, ':') - name) : strlen(name);
 }
 
-/* A filter after a group is for every member that can have one. Leaders got it when added. */
-static int filter_group(struct ringtail_config *config, size_t first, const char *filter,
-                        struct ringtail_error *error)
+/* Tracepoints and probes do. */
+static bool takes_filter(const char *name)
 {
-    size_t able = 0;
-    struct ringtail_event_options event = {.size = sizeof event};
-    for (size_t i = first; ringtail_config_get(config, i, &event) == 0; i++)
-        able += takes_filter(&event);
-    for (size_t i = first; able && ringtail_config_get(config, i, &event) == 0; i++) {
-        event.filter = takes_filter(&event) ? filter : NULL;
-        RT_TRY(ringtail_config_set(config, i, &event, error));
+    return memchr(name, ':', length_without_modifiers(name)) && !rt_after(name, "mem:");
+}
+
+static bool suggest_form(const char *name, struct ringtail_error *error)
+{
+    static const char *const forms[] = {"kprobe", "kretprobe", "uprobe", "uretprobe"};
+    char form[16];
+    const size_t length = strcspn(name, ":");
+    snprintf(form, sizeof form, "%.*s", (int)length, name);
+    struct suggestion suggestion = {0};
+    for (size_t i = 0; name[length] && i < RT_COUNT(forms); i++)
+        suggestion_consider(&suggestion, form, forms[i]);
+    if (!suggestion.best || suggestion.distance == 0)
+        return false;
+    rt_error_set(error, error->code, "there is no kind of event called '%s'", form);
+    rt_error_remedy(error, "Did you mean '%s%s'?", suggestion.best, name + length);
+    return true;
+}
+
+static void suggest_event(const char *name, struct ringtail_error *error)
+{
+    if (suggest_form(name, error) || error->code != -ENOENT)
+        return;
+    RT_SCOPED(catalog_free) event_catalog catalog = {0};
+    /* Whatever can be listed will do. */
+    for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
+        catalog_add(&catalog, kind, NULL);
+    const size_t length = length_without_modifiers(name);
+    RT_SCOPED_FREE char *bare = strndup(name, length);
+    const char *meant = bare ? catalog_suggest(&catalog, bare) : NULL;
+    /* With a remedy already, tracefs could not be read, and the name may well be right. */
+    if (error->remedy[0])
+        return;
+    if (meant)
+        rt_error_remedy(error, "Did you mean '%s'?", meant);
+    else
+        rt_error_remedy(error, "'ringtail list' shows the events.");
+}
+
+static int add_event(struct collection *collection, struct ringtail_config *config,
+                     struct ringtail_event_options event, struct ringtail_error *error)
+{
+    const char *given = event.name;
+    RT_SCOPED_FREE char *resolved = NULL;
+    RT_TRY(probe_name_resolve(given, &resolved, error));
+    event.name = resolved ? resolved : given;
+    int result = ringtail_config_add(config, &event, error);
+    if (result < 0) {
+        suggest_event(given, error);
+        return result;
+    }
+    RT_TRY_MEMORY(error, resolved ? rt_names_add(&collection->labels, given, strlen(given))
+                                  : rt_vector_push(&collection->labels, NULL));
+    RT_TRY_MEMORY(error, rt_vector_push(&collection->resolved, RT_TAKE(resolved)));
+    return 0;
+}
+
+static int add_choice(struct collection *collection, struct ringtail_config *config,
+                      struct event_choice choice, const struct ringtail_event_options *base,
+                      struct ringtail_error *error)
+{
+    RT_SCOPED(rt_list_free) rt_event_list list = {0};
+    RT_TRY(rt_list_split(choice.name, &list, error));
+    /* A filter is for every member that can have one. If none can, the kernel is left to say so. */
+    bool any_takes = false;
+    rt_vector_each(entry, &list)
+        any_takes |= takes_filter(entry->name);
+    rt_vector_each(entry, &list) {
+        struct ringtail_event_options event =
+            entry->follower ? rt_follower_options(base, entry->name) : *base;
+        event.name = entry->name;
+        event.filter = !any_takes || takes_filter(entry->name) ? choice.filter : NULL;
+        RT_TRY(add_event(collection, config, event, error));
     }
     return 0;
 }
 
-static int add_choice(struct ringtail_config *config, struct event_choice choice,
-                      struct ringtail_event_options event, struct ringtail_error *error)
-{
-    event.name = choice.name;
-    event.filter = choice.filter;
-    int first = ringtail_config_add(config, &event, error);
-    RT_TRY(first);
-    return choice.filter ? filter_group(config, (size_t)first, choice.filter, error) : 0;
-}
-
-int collection_configure(const struct collection *collection, const char *default_events,
+int collection_configure(struct collection *collection, const char *default_events,
                          struct ringtail_event_options base, struct ringtail_config **config,
                          struct ringtail_error *error)
 {
@@ -158,10 +219,25 @@ int collection_configure(const struct collection *collection, const char *defaul
     base.frequency = collection->frequency;
     base.period = collection->period;
     if (collection->events.count == 0)
-        return add_choice(*config, (struct event_choice){.name = default_events}, base, error);
+        return add_choice(collection, *config, (struct event_choice){.name = default_events}, &base,
+                          error);
     rt_vector_each(choice, &collection->events)
-        RT_TRY(add_choice(*config, *choice, base, error));
+        RT_TRY(add_choice(collection, *config, *choice, &base, error));
     return 0;
+}
+
+void collection_say_error(const struct collection *collection, const struct ringtail_error *error)
+{
+    struct ringtail_error reworded = *error;
+    for (size_t i = 0; i < collection->resolved.count; i++) {
+        const char *name = collection->resolved.items[i];
+        const char *at = name ? strstr(error->cause, name) : NULL;
+        if (at && !isxdigit((unsigned char)at[strlen(name)]))
+            rt_error_set(&reworded, error->code, "%.*s%s%s", (int)(at - error->cause), error->cause,
+                         collection->labels.items[i], at + strlen(name));
+    }
+    rt_error_remedy(&reworded, "%s", error->remedy);
+    say_error(&reworded);
 }
 
 int collection_failure_status(const struct collection *collection)
@@ -174,6 +250,8 @@ void collection_free(struct collection *collection)
     rt_vector_free(&collection->pids);
     rt_vector_free(&collection->tids);
     rt_vector_free(&collection->events);
+    rt_names_free(&collection->labels);
+    rt_names_free(&collection->resolved);
 }
 
 void config_free(struct ringtail_config **config)

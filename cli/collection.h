@@ -3,7 +3,7 @@
 
 #include <ringtail/session.h>
 
-#include "base/vector.h"
+#include "base/file.h"
 #include "cli.h"
 
 enum {
@@ -70,6 +70,12 @@ struct collection {
     uint64_t period;
     uint64_t duration_ns;
     uint64_t delay_ns;
+    /*
+     * For each event of the configuration whose name is not the one that the user gave, such as a
+     * uprobe on a function: the user's, and the library's. NULL for the rest.
+     */
+    rt_names labels;
+    rt_names resolved;
 };
 
 /* Takes one of the options above, with its value in optarg. A bad one exits. */
@@ -83,9 +89,12 @@ void collection_finish(struct collection *collection, const struct command *comm
  * Makes the configuration of the chosen events, or of `default_events` if none was chosen, each
  * with the fields of `base`. The caller frees it.
  */
-int collection_configure(const struct collection *collection, const char *default_events,
+int collection_configure(struct collection *collection, const char *default_events,
                          struct ringtail_event_options base, struct ringtail_config **config,
                          struct ringtail_error *error);
+
+/* Says an error from setting up, with each event under the name that the user gave. */
+void collection_say_error(const struct collection *collection, const struct ringtail_error *error);
 
 /* The exit status for a failure of ours. */
 int collection_failure_status(const struct collection *collection);

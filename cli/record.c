@@ -148,8 +148,9 @@ static int run_record(int argc, char **argv)
     run_prepare(&run, &collection);
     if (collection_configure(&collection, "cpu-clock", (struct ringtail_event_options){0}, &config,
                              &error) < 0 ||
-        ringtail_recorder_open(config, &collection.session, &recording, &recorder, &error) < 0) {
-        say_error(&error);
+        rt_recorder_open(config, &collection.labels, &collection.session, &recording, &recorder,
+                         &error) < 0) {
+        collection_say_error(&collection, &error);
         return collection_failure_status(&collection);
     }
     if (!run_begin(&run, ringtail_recorder_session(recorder)))

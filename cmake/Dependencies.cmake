@@ -3,6 +3,7 @@
 include(${CMAKE_CURRENT_LIST_DIR}/ringtail-profile-dependencies.cmake)
 if(NOT TARGET ringtail::profile-dependencies)
   message(FATAL_ERROR
-    "The profiler needs pkg-config and the development files of elfutils, zstd, zlib, xxHash and "
-    "libiberty. `make deps` installs them on Debian and Ubuntu, and names them elsewhere.")
+    "The profiler needs pkg-config and the development files of elfutils, zstd, zlib, xxHash, "
+    "libtraceevent and libiberty. `make deps` installs them on Debian and Ubuntu, and names them "
+    "elsewhere.")
 endif()

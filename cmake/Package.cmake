@@ -21,7 +21,7 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 if(RINGTAIL_PROFILE)
   # Names for libc's own functions; and what linking libringtail-profile.a takes.
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "libc6-dbg, libdw-dev, libiberty-dev, libzstd-dev, libxxhash-dev, libbz2-dev")
+    "libc6-dbg, libdw-dev, libiberty-dev, libzstd-dev, libxxhash-dev, libtraceevent-dev, libbz2-dev")
 endif()
 
 include(CPack)

@@ -13,5 +13,5 @@ elseif(ringtail-profile_FIND_REQUIRED_static)
   set(ringtail-profile_FOUND FALSE)
   string(CONCAT ringtail-profile_NOT_FOUND_MESSAGE
     "The static library needs pkg-config and the development files of elfutils, zstd, zlib, "
-    "xxHash and libiberty.")
+    "xxHash, libtraceevent and libiberty.")
 endif()

@@ -10,7 +10,7 @@ if(NOT PKG_CONFIG_FOUND)
   return()
 endif()
 pkg_check_modules(RINGTAIL_LIBRARIES QUIET IMPORTED_TARGET GLOBAL
-  libdw libelf libzstd zlib libxxhash)
+  libdw libelf libzstd zlib libxxhash libtraceevent)
 find_path(RINGTAIL_IBERTY_INCLUDE demangle.h PATH_SUFFIXES libiberty)
 find_library(RINGTAIL_IBERTY_LIBRARY iberty)
 if(NOT RINGTAIL_LIBRARIES_FOUND OR NOT RINGTAIL_IBERTY_INCLUDE OR NOT RINGTAIL_IBERTY_LIBRARY)

@@ -8,7 +8,7 @@ packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev make cmake pkg-config libdw-dev libelf-dev libiberty-dev libzstd-dev \
-            zlib1g-dev libxxhash-dev
+            zlib1g-dev libxxhash-dev libtraceevent-dev
         ;;
     demo) echo libc6-dbg ;;
     test)

@@ -78,11 +78,7 @@ static bool blame_owner(const struct rt_host *host, const struct rt_place *place
 
 static bool blame_seccomp(const struct rt_host *host, struct diagnosis *diagnosis)
 {
-    /* The kernel itself answers a missing attr with EFAULT; only a filter answers otherwise. */
-    if (!host->has_seccomp_filter)
-        return false;
-    int answer = rt_system_perf_open(NULL, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (answer == -EFAULT || (answer == -EACCES && !rt_host_allows(host, 2)))
+    if (!rt_host_blocks_perf(host))
         return false;
     SAY(cause, "a seccomp filter blocks perf_event_open");
     SAY(remedy, "Allow that system call: in Docker, --cap-add PERFMON does; in a systemd unit, "

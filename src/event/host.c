@@ -4,6 +4,8 @@
 
 #include "base/file.h"
 #include "base/macros.h"
+#include "base/system.h"
+#include "record/abi.h"
 
 static uint64_t status_field(const char *status, const char *label)
 {
@@ -30,4 +32,13 @@ struct rt_host rt_host_read(void)
         .may_lock_memory = capabilities >> CAP_IPC_LOCK & 1,
         .has_seccomp_filter = status_field(status, "\nSeccomp:") != 0,
     };
+}
+
+bool rt_host_blocks_perf(const struct rt_host *host)
+{
+    if (!host->has_seccomp_filter)
+        return false;
+    /* The kernel itself answers a missing attr with EFAULT; only a filter answers otherwise. */
+    int answer = rt_system_perf_open(NULL, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return answer != -EFAULT && (answer != -EACCES || rt_host_allows(host, 2));
 }

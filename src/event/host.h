@@ -17,6 +17,9 @@ struct rt_host {
 
 struct rt_host rt_host_read(void);
 
+/* Whether its seccomp filter keeps perf_event_open from the kernel. */
+bool rt_host_blocks_perf(const struct rt_host *host);
+
 /* Whether a level of perf_event_paranoid, or a capability, allows what needs at most `level`. */
 static inline bool rt_host_allows(const struct rt_host *host, int level)
 {

@@ -96,7 +96,9 @@ size_t rt_escape_write(FILE *file, const char *text, enum rt_escape_style style,
 {
     const bool cut = width != SIZE_MAX && rt_escape_width(text, style) > width;
     const size_t room = cut ? rt_subtract_or_zero(width, strlen(ELLIPSIS)) : width;
-    size_t written = 0;
+    size_t written = RT_MIN(plain_length(text), room);
+    fwrite(text, 1, written, file);
+    text += written;
     while (*text) {
         struct piece piece = next_piece(&text, style);
         if (written + piece.width > room)

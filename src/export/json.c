@@ -70,6 +70,16 @@ void rt_json_signed(struct rt_json *json, const char *key, int64_t value)
     fprintf(json->file, "%" PRId64, value);
 }
 
+void rt_json_decimal(struct rt_json *json, const char *key, double value)
+{
+    /* In two parts, since "%f" takes its point from the locale. */
+    const double size = (value < 0 ? -value : value) + 0.0005;
+    const uint64_t whole = (uint64_t)size;
+    begin_member(json, key);
+    fprintf(json->file, "%s%" PRIu64 ".%03u", value < 0 ? "-" : "", whole,
+            (unsigned)((size - (double)whole) * 1000));
+}
+
 void rt_json_bool(struct rt_json *json, const char *key, bool value)
 {
     begin_member(json, key);

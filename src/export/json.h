@@ -22,4 +22,6 @@ void rt_json_close(struct rt_json *json, char bracket);
 void rt_json_string(struct rt_json *json, const char *key, const char *value);
 void rt_json_unsigned(struct rt_json *json, const char *key, uint64_t value);
 void rt_json_signed(struct rt_json *json, const char *key, int64_t value);
+/* A finite number, to three places. */
+void rt_json_decimal(struct rt_json *json, const char *key, double value);
 void rt_json_bool(struct rt_json *json, const char *key, bool value);

@@ -28,9 +28,12 @@ static const struct ringtail_sample *pack_sample(struct packer *packer,
     struct ringtail_sample sample = {
         .fields = from->fields,
         .ip = from->ip,
+        .address = from->address,
         .period = from->period,
         .callchain = pack(packer, from->callchain, from->callchain_count * sizeof(uint64_t)),
         .callchain_count = from->callchain_count,
+        .raw = pack(packer, from->raw, from->raw_size),
+        .raw_size = from->raw_size,
         .stack = pack(packer, from->stack, from->stack_size),
         .stack_size = from->stack_size,
         .stack_capacity = from->stack_capacity,
@@ -85,6 +88,13 @@ static bool pack_body(struct packer *packer, const struct ringtail_record *from,
     case RINGTAIL_RECORD_LOST:
     case RINGTAIL_RECORD_LOST_SAMPLES:
         to->lost = pack(packer, from->lost, sizeof *from->lost);
+        return true;
+    case RINGTAIL_RECORD_SWITCH:
+        to->context_switch = pack(packer, from->context_switch, sizeof *from->context_switch);
+        return true;
+    case RINGTAIL_RECORD_THROTTLE:
+    case RINGTAIL_RECORD_UNTHROTTLE:
+        to->throttle = pack(packer, from->throttle, sizeof *from->throttle);
         return true;
     default:
         return false;

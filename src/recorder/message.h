@@ -15,7 +15,7 @@ struct rt_message {
     enum rt_message_kind kind;
 };
 
-/* A record whose pointers lead into the message. It has no `bytes`, and only what profiles use. */
+/* A record whose pointers lead into the message. It has only what profiles and traces use. */
 struct rt_record_message {
     struct rt_message header;
     struct ringtail_record record;
@@ -43,6 +43,6 @@ struct rt_checkpoint {
 
 /*
  * Queues a copy of a record, with only the used part of its stack. Gives false if there was no
- * room. A record that profiles do not use is left out, and gives true.
+ * room. A record that neither uses is left out, and gives true.
  */
 bool rt_message_send_record(struct rt_queue *queue, const struct ringtail_record *record);

@@ -82,6 +82,14 @@ void *rt_queue_reserve(struct rt_queue *queue, size_t size, bool vital)
     return memcpy(message, &size, sizeof size);
 }
 
+bool rt_queue_is_full(struct rt_queue *queue)
+{
+    pthread_mutex_lock(&queue->lock);
+    bool full = queue->in_use >= queue->block_limit;
+    pthread_mutex_unlock(&queue->lock);
+    return full;
+}
+
 void rt_queue_close(struct rt_queue *queue)
 {
     rt_queue_send(queue, true);

@@ -44,6 +44,9 @@ void rt_queue_free(struct rt_queue *queue);
  */
 void *rt_queue_reserve(struct rt_queue *queue, size_t size, bool vital);
 
+/* Whether the limit is reached, so that only a vital message is sure of room. */
+bool rt_queue_is_full(struct rt_queue *queue);
+
 /* Hands over what has been reserved. Unless `now`, it waits in its block while the receiver is
  * busy. */
 void rt_queue_send(struct rt_queue *queue, bool now);

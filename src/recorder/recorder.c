@@ -14,23 +14,23 @@
 #define CHECKPOINT_INTERVAL (750 * RT_MILLISECOND)
 
 static int prepare_profile(struct ringtail_recorder *recorder, const struct ringtail_config *config,
-                           const struct ringtail_session_options *target)
+                           const rt_names *labels, const struct ringtail_session_options *target)
 {
     struct rt_builder *builder = &recorder->worker.builder;
     uint64_t wall_time = rt_system_now(CLOCK_REALTIME);
     RT_TRY(rt_builder_init(builder, wall_time - ringtail_session_now(recorder->session)));
-    RT_TRY(rt_setup_add_events(&builder->profile, config, recorder->session));
+    RT_TRY(rt_setup_add_events(&builder->profile, config, labels, recorder->session));
     while (recorder->events.count < builder->profile.events.count)
         RT_TRY(rt_vector_push(&recorder->events, (struct rt_event_progress){0}));
     return rt_setup_describe_run(&builder->profile, target, &recorder->run);
 }
 
 static int prepare(struct ringtail_recorder *recorder, const struct ringtail_config *config,
-                   const struct ringtail_session_options *target,
+                   const rt_names *labels, const struct ringtail_session_options *target,
                    const struct ringtail_recorder_options *options, struct ringtail_error *error)
 {
     RT_TRY(rt_setup_session(config, target, options, &recorder->session, error));
-    int result = prepare_profile(recorder, config, target);
+    int result = prepare_profile(recorder, config, labels, target);
     if (result < 0)
         return rt_fail(error, result, "cannot prepare the profile: %s", rt_strerror(result));
     if (!options->path && options->callback)
@@ -46,6 +46,14 @@ int ringtail_recorder_open(const struct ringtail_config *config,
                            const struct ringtail_recorder_options *options,
                            struct ringtail_recorder **recorder, struct ringtail_error *error)
 {
+    return rt_recorder_open(config, NULL, target, options, recorder, error);
+}
+
+int rt_recorder_open(const struct ringtail_config *config, const rt_names *labels,
+                     const struct ringtail_session_options *target,
+                     const struct ringtail_recorder_options *options,
+                     struct ringtail_recorder **recorder, struct ringtail_error *error)
+{
     *recorder = NULL;
     struct ringtail_session_options our_target;
     struct ringtail_recorder_options our_options;
@@ -58,7 +66,7 @@ int ringtail_recorder_open(const struct ringtail_config *config,
     made->worker.output.fd = -1;
     made->worker.callback = our_options.callback;
     made->worker.context = our_options.context;
-    int result = prepare(made, config, &our_target, &our_options, error);
+    int result = prepare(made, config, labels, &our_target, &our_options, error);
     if (result < 0)
         ringtail_recorder_close(made);
     else

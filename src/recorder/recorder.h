@@ -1,6 +1,7 @@
 /* What a recorder's handle is, for the program's status line and summary. */
 #pragma once
 
+#include "base/file.h"
 #include "recorder/worker.h"
 
 struct ringtail_recorder {
@@ -14,3 +15,9 @@ struct ringtail_recorder {
     uint64_t started;
     uint64_t next_checkpoint;
 };
+
+/* ringtail_recorder_open(), with the labels of rt_setup_add_events(). */
+int rt_recorder_open(const struct ringtail_config *config, const rt_names *labels,
+                     const struct ringtail_session_options *target,
+                     const struct ringtail_recorder_options *options,
+                     struct ringtail_recorder **recorder, struct ringtail_error *error);

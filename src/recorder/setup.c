@@ -117,7 +117,7 @@ int rt_setup_session(const struct ringtail_config *config,
 }
 
 int rt_setup_add_events(struct rt_profile *profile, const struct ringtail_config *config,
-                        struct ringtail_session *session)
+                        const rt_names *labels, struct ringtail_session *session)
 {
     struct ringtail_event_stats stats = {.size = sizeof stats};
     uint32_t leader = 0;
@@ -134,7 +134,8 @@ int rt_setup_add_events(struct rt_profile *profile, const struct ringtail_config
             .frequency = attr->freq ? attr->sample_freq : 0,
             .period = attr->freq ? 0 : attr->sample_period,
         };
-        RT_TRY(rt_profile_intern(profile, stats.name, &row.name));
+        const char *label = labels && i < labels->count ? labels->items[i] : NULL;
+        RT_TRY(rt_profile_intern(profile, label ? label : stats.name, &row.name));
         RT_TRY(rt_vector_push(&profile->events, row));
     }
     return result == -ERANGE ? rt_profile_derive(profile) : result;
@@ -167,16 +168,22 @@ static void put_target(FILE *text, const struct ringtail_session_options *target
         fprintf(text, ", on CPUs %s", target->cpus);
 }
 
-int rt_setup_describe_run(struct rt_profile *profile, const struct ringtail_session_options *target,
-                          struct rt_run_row *run)
+char *rt_setup_describe_target(const struct ringtail_session_options *target)
 {
     RT_SCOPED_FREE char *description = NULL;
     size_t size;
     FILE *text = open_memstream(&description, &size);
     if (!text)
-        return -ENOMEM;
+        return NULL;
     put_target(text, target);
-    if (fclose(text) != 0 || !description)
+    return fclose(text) == 0 ? RT_TAKE(description) : NULL;
+}
+
+int rt_setup_describe_run(struct rt_profile *profile, const struct ringtail_session_options *target,
+                          struct rt_run_row *run)
+{
+    RT_SCOPED_FREE char *description = rt_setup_describe_target(target);
+    if (!description)
         return -ENOMEM;
     struct utsname system = {0};
     uname(&system);
