@@ -13,6 +13,9 @@ struct reading {
     void *context;
     struct ringtail_error *error;
     size_t delivered;
+    /* In time order, a newcomer's first record is put back until its description has gone. */
+    bool merged;
+    bool put_back;
 };
 
 /* Gives 0 for a copy of a record that is delivered under another id. */
@@ -110,6 +113,13 @@ static int deliver(struct rt_lane *lane, const struct rt_merged *merged, struct 
     record->time = merged->time;
     record->late = merged->late;
     record->synthetic = lane == session->synthetic;
+    if (slot && rt_members_are_tracked(session) && !slot->spec.cpu_wide) {
+        int first = rt_members_notice(lane->session, record);
+        RT_TRY_MEMORY(reading->error, first);
+        reading->put_back = first && reading->merged;
+        if (reading->put_back)
+            return 0;
+    }
     int wanted = slot ? account(lane, (size_t)index, &lane->decoded) : 1;
     if (wanted <= 0)
         return wanted < 0 ? rt_fail_memory(reading->error) : 0;
@@ -129,6 +139,7 @@ static int queue_descriptions(struct ringtail_session *session)
 {
     rt_bytes *waiting = &session->descriptions;
     struct ringtail_ring *ring = session->synthetic->source.ring;
+    RT_TRY(rt_members_describe_newcomers(session));
     if (waiting->count == 0)
         return 0;
     RT_TRY(rt_ring_reserve(ring, waiting->count));
@@ -147,15 +158,18 @@ static uint64_t horizon_of(const struct ringtail_session *session)
 static int merge_rings(struct ringtail_session *session, struct reading *reading)
 {
     bool gap;
+    reading->merged = true;
     do {
         RT_TRY_MEMORY(reading->error, rt_upkeep_repair_gap(session));
         RT_TRY_MEMORY(reading->error, queue_descriptions(session));
         RT_TRY_MEMORY(reading->error, rt_merge_scan(&session->merge, horizon_of(session)));
-        gap = false;
+        gap = reading->put_back = false;
         /* At a gap, the fresh description goes before the records that follow it. */
         for (struct rt_merged merged; !gap && rt_merge_peek(&session->merge, &merged);) {
             struct rt_lane *lane = merged.source->context;
             int result = deliver(lane, &merged, reading);
+            if (reading->put_back)
+                break;
             rt_merge_consume(&session->merge);
             if (result != 0) {
                 rt_session_wake(session);
@@ -164,7 +178,7 @@ static int merge_rings(struct ringtail_session *session, struct reading *reading
             gap =
                 lane->decoded.record.kind == RINGTAIL_RECORD_LOST && rt_upkeep_gap_is_due(session);
         }
-    } while (gap);
+    } while (gap || reading->put_back);
     /* Records that have used up their wake-up and are held back must not wait for a whole tick. */
     if (session->options.wakeup_bytes &&
         rt_merge_held_bytes(&session->merge) >= session->options.wakeup_bytes)
@@ -300,7 +314,8 @@ int ringtail_session_drain(struct ringtail_session *session, int cpu,
 
 bool ringtail_session_finished(const struct ringtail_session *session)
 {
-    if (session->phase != RT_PHASE_STOPPED || session->descriptions.count || session->snapshot_due)
+    if (session->phase != RT_PHASE_STOPPED || session->descriptions.count ||
+        session->snapshot_due || __atomic_load_n(&session->members.any_waiting, __ATOMIC_RELAXED))
         return false;
     rt_vector_each(lane, &session->lanes)
         if (__atomic_load_n(&(*lane)->needs_prompt, __ATOMIC_ACQUIRE))

@@ -13,6 +13,8 @@ static int open_one(struct ringtail_session *session, size_t index, const struct
     bool first = !slot->spec.settled;
     uint64_t id;
     int fd = rt_spec_open(&slot->spec, place, &session->policy, &id, error);
+    if (fd < 0 && index == RT_TRACKER && (place->cgroup || place->pid < 0))
+        return rt_slots_explain_denial(session, &slot->spec, *place, fd, error);
     RT_TRY(fd);
     session->handles.items[session->handles.count++] = (struct rt_handle){
         .fd = fd,

@@ -130,7 +130,8 @@ static int open_owner(struct ringtail_session *session, int cpu, struct ringtail
     spec.name = name;
     uint64_t id;
     struct rt_place place = rt_place_at(0, cpu);
-    return rt_spec_open(&spec, &place, &session->policy, &id, error);
+    int fd = rt_spec_open(&spec, &place, &session->policy, &id, error);
+    return fd < 0 ? rt_slots_explain_denial(session, &spec, place, fd, error) : fd;
 }
 
 /* `*unmappable` tells a ring that could not be mapped from an owner that could not be opened. */

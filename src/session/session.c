@@ -111,6 +111,7 @@ static struct ringtail_session *session_create(const struct ringtail_session_opt
         .command = RT_NO_COMMAND,
         .command_pidfd = -1,
         .cgroup_fd = -1,
+        .members.lock = PTHREAD_MUTEX_INITIALIZER,
         .epoll_fd = -1,
         .timer_fd = -1,
         .wake_fd = -1,
@@ -333,6 +334,7 @@ void ringtail_session_close(struct ringtail_session *session)
     rt_slots_truncate(session, 0);
     rt_targets_truncate(session, 0);
     rt_streams_free(&session->streams);
+    rt_members_free(&session->members);
     rt_map_free(&session->ids);
     rt_vector_free(&session->handles);
     rt_vector_free(&session->slots);

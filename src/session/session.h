@@ -7,6 +7,7 @@
  *   deliver.c   reading                  upkeep.c   exits, gaps, new threads and CPUs
  *   stats.c     the totals               grow.c     adding events and processes
  *   loss.c      what was lost            churn.c    threads born during a change
+ *   members.c   a cgroup's newcomers
  */
 #pragma once
 
@@ -25,6 +26,10 @@
 
 /* Slot 0 is a dummy that carries the side-band records, so that they have their own lost count. */
 #define RT_TRACKER 0
+
+/* The side-band records that a description from /proc stands in for. */
+#define RT_DESCRIBED_SIDE_BAND \
+    (RINGTAIL_SIDE_BAND_NAMES | RINGTAIL_SIDE_BAND_MAPPINGS | RINGTAIL_SIDE_BAND_DATA_MAPPINGS)
 
 /* What the kernel says of one descriptor, or a sum of that. */
 struct rt_totals {
@@ -122,6 +127,24 @@ struct rt_target {
     bool gone;
 };
 
+struct rt_newcomer {
+    int pid;
+    /* Of its first record. */
+    uint64_t time;
+};
+
+/* The processes of a cgroup whose names and mappings the caller has, or is about to get. */
+struct rt_members {
+    /* For drains, which may run at once. The session's exclusive lock does as well. */
+    pthread_mutex_t lock;
+    struct rt_map known;
+    RT_VECTOR(struct rt_newcomer) waiting;
+    /* Accessed atomically. */
+    bool any_waiting;
+    /* On CLOCK_MONOTONIC. */
+    uint64_t next_sweep;
+};
+
 enum rt_phase {
     RT_PHASE_READY,
     RT_PHASE_RUNNING,
@@ -154,6 +177,7 @@ struct ringtail_session {
     int command_pidfd;
     RT_VECTOR(struct rt_target) targets;
     int cgroup_fd;
+    struct rt_members members;
     /* Where the target is watched; empty for everywhere. */
     rt_ints chosen_cpus;
     /* Some event is CPU-wide, so the lanes have sentinels. */
@@ -235,6 +259,9 @@ int rt_slots_add(struct ringtail_session *session, const struct ringtail_config 
                  struct ringtail_error *error);
 void rt_slots_truncate(struct ringtail_session *session, size_t count);
 size_t rt_slots_sample_size(const struct ringtail_session *session);
+/* Says why an event of the session's own was denied, as if it were the caller's that needs it. */
+int rt_slots_explain_denial(const struct ringtail_session *session, const struct rt_spec *denied,
+                            struct rt_place place, int code, struct ringtail_error *error);
 /* The fallbacks that any event, or the session itself, has taken. */
 uint32_t rt_slots_fallbacks(const struct ringtail_session *session);
 
@@ -290,6 +317,20 @@ int rt_targets_describe_process(struct ringtail_session *session, int pid, uint6
 int rt_targets_describe(struct ringtail_session *session, uint64_t time);
 /* Whether the command, or else every target, has exited. */
 bool rt_targets_ended(struct ringtail_session *session);
+
+/* members.c */
+
+/* The target is a cgroup, and side-band records come only from inside it. No lock. */
+bool rt_members_are_tracked(const struct ringtail_session *session);
+/* For a process that has just been described. */
+int rt_members_add(struct ringtail_session *session, int pid);
+/* Gives 1 if the record is a newcomer's first. It needs only the shared lock. */
+int rt_members_notice(struct ringtail_session *session, const struct ringtail_record *record);
+/* Queues their descriptions, dated at those records. It takes the lock itself. */
+int rt_members_describe_newcomers(struct ringtail_session *session);
+/* Once a second, forgets those that have left: they may return changed, or their pid another's. */
+int rt_members_sweep(struct ringtail_session *session);
+void rt_members_free(struct rt_members *members);
 
 /* attach.c */
 

@@ -125,6 +125,23 @@ size_t rt_slots_sample_size(const struct ringtail_session *session)
     return largest;
 }
 
+int rt_slots_explain_denial(const struct ringtail_session *session, const struct rt_spec *denied,
+                            struct rt_place place, int code, struct ringtail_error *error)
+{
+    /* The remedy must be enough for the event that asks for most, which is one on whole CPUs. */
+    for (size_t i = 1; (code == -EACCES || code == -EPERM) && i < session->slots.count; i++) {
+        const struct rt_spec *wanted = &session->slots.items[i]->spec;
+        if (!wanted->cpu_wide && rt_session_follows_tasks(session))
+            continue;
+        struct rt_spec named = *denied;
+        named.name = wanted->name;
+        place.pid = -1;
+        place.cgroup = session->cgroup_fd >= 0 && !wanted->cpu_wide;
+        return rt_open_explain(&named, &named.attr.fields, &place, code, error);
+    }
+    return code;
+}
+
 uint32_t rt_slots_fallbacks(const struct ringtail_session *session)
 {
     uint32_t fallbacks = session->policy.taken;

@@ -115,13 +115,14 @@ static int list_watched(const struct ringtail_session *session, rt_ints *pids)
 
 int rt_targets_describe(struct ringtail_session *session, uint64_t time)
 {
-    if (!(session->side_band & (RINGTAIL_SIDE_BAND_NAMES | RINGTAIL_SIDE_BAND_MAPPINGS |
-                                RINGTAIL_SIDE_BAND_DATA_MAPPINGS)))
+    if (!(session->side_band & RT_DESCRIBED_SIDE_BAND))
         return 0;
     RT_SCOPED_VECTOR rt_ints pids = {0};
     RT_TRY(list_watched(session, &pids));
-    rt_vector_each(pid, &pids)
+    rt_vector_each(pid, &pids) {
         RT_TRY(rt_targets_describe_process(session, *pid, time));
+        RT_TRY(rt_members_add(session, *pid));
+    }
     return 0;
 }
 

@@ -124,6 +124,7 @@ int rt_upkeep(struct ringtail_session *session, struct ringtail_error *error)
         return 0;
     if (rt_slots_fallbacks(session) & RINGTAIL_FALLBACK_FOLLOW_THREADS)
         RT_TRY(follow_threads(session, error));
+    RT_TRY_MEMORY(error, rt_members_sweep(session));
     return check_cpus(session, error);
 }
 
