@@ -117,6 +117,32 @@ static int write_definition(const struct rt_probe *probe, const char *definition
     return result;
 }
 
+/* -1 if it cannot be told. The names are there even where the addresses are hidden. */
+static int count_kernel_symbols(const char *name)
+{
+    RT_SCOPED_FREE char *symbols = NULL;
+    if (rt_file_read(&symbols, "/proc/kallsyms") < 0)
+        return -1;
+    int count = 0;
+    const size_t length = strlen(name);
+    for (const char *at = symbols; (at = strstr(at, name)); at += length)
+        count += at > symbols && at[-1] == ' ' && strchr("\t\n", at[length]);
+    return count;
+}
+
+/* Linux 6.12 answers EINVAL for a name that is unknown, and for one that is ambiguous. */
+static const char *cause_of_refusal(const struct rt_probe *probe, int code)
+{
+    uint64_t address;
+    if (probe->user || rt_parse_number(probe->target, &address))
+        return rt_strerror(code);
+    int count =
+        code == -EINVAL || code == -EADDRNOTAVAIL ? count_kernel_symbols(probe->target) : -1;
+    if (code == -ENOENT || count == 0)
+        return "it has no such function";
+    return count > 1 ? "it has several functions of that name" : rt_strerror(code);
+}
+
 static int define_in_tracefs(struct rt_probe *probe, struct perf_event_attr *attr,
                              struct ringtail_error *error)
 {
@@ -141,9 +167,8 @@ static int define_in_tracefs(struct rt_probe *probe, struct perf_event_attr *att
     snprintf(definition, sizeof definition, "%s/%s", group, event);
     int result = write_definition(probe, definition, fd);
     if (result < 0)
-        return rt_fail(
-            error, result, "the kernel refuses a %s on %s: %s", kind_of(probe), probe->target,
-            result == -ENOENT && !probe->user ? "it has no such function" : rt_strerror(result));
+        return rt_fail(error, result, "the kernel refuses a %s on %s: %s", kind_of(probe),
+                       probe->target, cause_of_refusal(probe, result));
     memcpy(probe->definition, definition, sizeof definition);
     probe->definitions_fd = rt_take_fd(&fd);
     uint64_t id;
