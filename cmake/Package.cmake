@@ -20,8 +20,8 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 if(RINGTAIL_PROFILE)
   # Names for libc's own functions; and what linking libringtail-profile.a takes.
-  set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "libc6-dbg, libdw-dev, libiberty-dev, libzstd-dev, libxxhash-dev, libtraceevent-dev, libbz2-dev")
+  string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS
+    libc6-dbg libdw-dev libiberty-dev libzstd-dev libxxhash-dev libtraceevent-dev libbz2-dev)
 endif()
 
 include(CPack)
