@@ -30,7 +30,10 @@ TEST(an_event_tells_its_descriptor_its_id_and_the_attr_that_was_used)
     assert_string_equal(info->name, "faults");
     assert_int_equal(info->fd, event->fd);
     assert_int_equal(info->id, event->id);
-    assert_memory_equal(info->attr, &event->attr, sizeof event->attr);
+    /* Its size leaves out the zero tail, so that a copy in an older struct is whole. */
+    struct perf_event_attr used = event->attr;
+    used.size = PERF_ATTR_SIZE_VER5;
+    assert_memory_equal(info->attr, &used, sizeof used);
 }
 
 TEST(a_count_comes_with_its_times_and_is_scaled_when_multiplexed)
