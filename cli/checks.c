@@ -94,6 +94,9 @@ static struct finding check_paranoid(void)
 static struct finding check_capabilities(void)
 {
     const struct rt_host host = rt_host_read();
+    if (host.paranoid != RT_PARANOID_UNKNOWN && !rt_host_allows(&host, 2))
+        return found(HEALTH_LIMITED, "Run as root, or lower kernel.perf_event_paranoid first.",
+                     "no CAP_SYS_ADMIN, which alone counts at this kernel.perf_event_paranoid");
     if (host.may_monitor)
         return found(HEALTH_OK, "", "%s, so any process can be watched",
                      host.may_administer ? "CAP_SYS_ADMIN" : "CAP_PERFMON");

@@ -22,10 +22,11 @@ int trial_open(struct ringtail_event_options options, struct ringtail_error *err
 
 int trial_whole_cpus(struct ringtail_error *error)
 {
-    RT_TRY(trial_open((struct ringtail_event_options){.name = "dummy:u"}, error));
+    const int result = trial_open((struct ringtail_event_options){.name = "dummy:u"}, error);
     const struct rt_host host = rt_host_read();
-    if (rt_host_allows(&host, 0))
-        return 0;
+    /* Where all use is denied, the remedy for that alone would not be enough here. */
+    if (rt_host_allows(&host, 0) || (result < 0 && result != -EACCES))
+        return RT_MIN(result, 0);
     const struct rt_spec spec = {.name = RT_DEFAULT_EVENT};
     const struct rt_place place = rt_place_at(-1, 0);
     return rt_open_explain(&spec, &spec.attr.fields, &place, -EACCES, error);
