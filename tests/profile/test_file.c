@@ -234,6 +234,7 @@ static void a_trees_totals_are_those_of_a_plain_count(void **state)
     (void)state;
     PROFILE(profile);
     RT_SCOPED_VECTOR rt_bytes file = write_batches(&profile, 200);
+    assert_true(file.count > 0);
     MUST(rt_profile_derive(&profile));
     RT_SCOPED(rt_tree_free) struct rt_tree tree = {0};
     MUST(rt_tree_build(&tree, &profile, &(struct rt_selection){.by_thread_name = true}));
