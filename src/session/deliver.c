@@ -18,6 +18,13 @@ struct reading {
     bool put_back;
 };
 
+/* The two clocks are software events too, but each has a timer of its own. */
+static bool is_software_occurrence(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config != PERF_COUNT_SW_CPU_CLOCK &&
+           attr->config != PERF_COUNT_SW_TASK_CLOCK;
+}
+
 /* Gives 0 for a copy of a record that is delivered under another id. */
 static int admit(struct rt_lane *lane, size_t index, struct rt_decoded *decoded)
 {
@@ -31,7 +38,12 @@ static int admit(struct rt_lane *lane, size_t index, struct rt_decoded *decoded)
     bool may_be_copy = session->may_duplicate && !spec->fires_for_others;
     if (!has_values && !(per_thread && (is_task || may_be_copy)))
         return 1;
-    const struct rt_stream_key key = {per_thread ? decoded->author : -1, lane->cpu, index};
+    const struct rt_stream_key key = {
+        .tid = per_thread ? decoded->author : -1,
+        .cpu = lane->cpu,
+        .slot = index,
+        .copies_share_ids = per_thread && may_be_copy && is_software_occurrence(&spec->attr.fields),
+    };
     int admitted = rt_streams_admit(&session->streams, key, record, &lane->deltas);
     if (admitted > 0 && has_values)
         decoded->values.deltas = lane->deltas.items;

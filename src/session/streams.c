@@ -12,6 +12,10 @@ struct stream {
     int cpu;
     size_t slot;
     uint64_t id;
+    /* Of the last sample, and whether one with both of these has been admitted. */
+    uint64_t last_id;
+    uint64_t last_time;
+    bool last_admitted;
     RT_VECTOR(uint64_t) values;
 };
 
@@ -118,6 +122,20 @@ static void forget_if_reborn(struct rt_streams *streams, const struct ringtail_r
         forget(streams, fork->tid);
 }
 
+/*
+ * Linux 6.12 fills in one sample for all the software events that an occurrence fires, so each
+ * writes the id and the time of the first. One of such twins is the stream's own, whatever the id.
+ */
+static bool is_own_twin(struct stream *stream, const struct ringtail_record *sample)
+{
+    const bool twin = sample->id == stream->last_id && sample->time == stream->last_time;
+    const bool own = twin ? !stream->last_admitted : sample->id == stream->id;
+    stream->last_id = sample->id;
+    stream->last_time = sample->time;
+    stream->last_admitted = twin || own;
+    return own;
+}
+
 static int admit(struct rt_streams *streams, struct rt_stream_key key,
                  const struct ringtail_record *record, rt_deltas *deltas)
 {
@@ -131,7 +149,10 @@ static int admit(struct rt_streams *streams, struct rt_stream_key key,
         return -ENOMEM;
     if (record->kind == RINGTAIL_RECORD_EXIT && !cpu_wide && !thread->exit_time)
         thread->exit_time = record->time;
-    if (stream->id != record->id) {
+    if (key.copies_share_ids && record->kind == RINGTAIL_RECORD_SAMPLE) {
+        if (!is_own_twin(stream, record))
+            return 0;
+    } else if (stream->id != record->id) {
         if (!cpu_wide)
             return 0;
         /* The CPU came back online, with a new event. */

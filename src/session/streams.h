@@ -26,6 +26,8 @@ struct rt_stream_key {
     int tid;
     int cpu;
     size_t slot;
+    /* A copy of a sample may come under the id of the sample itself. */
+    bool copies_share_ids;
 };
 
 void rt_streams_init(struct rt_streams *streams);
