@@ -10,7 +10,7 @@ build_in = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) >/dev/null && \
 CHECKED := -DRINGTAIL_TESTS=ON -DRINGTAIL_WERROR=ON -DCMAKE_RULE_MESSAGES=OFF \
 	-DCMAKE_TARGET_MESSAGES=OFF
 
-.PHONY: all deps demo test test-sanitize lint format install package clean help
+.PHONY: all deps demo test test-sanitize test-guest lint format install package clean help
 
 all: ## build build/ringtail and the libraries; installs no packages
 	@scripts/packages.sh --check build
@@ -35,6 +35,10 @@ test-sanitize: test-packages ## run the tests under ASan and UBSan, and those wi
 	@$(call build_in,$(BUILD)-tsan,$(CHECKED) -DRINGTAIL_SANITIZE=thread,thread-tests)
 	@scripts/run-tests.sh $(BUILD)-tsan --label-regex threads
 
+test-guest: ## run the tests in QEMU guests; GUESTS and SCENARIOS pick some (docs/guests.md)
+	@scripts/packages.sh guest
+	@python3 -B tests/guest/run.py --folder $(BUILD)-guest --guests $(GUESTS) --scenarios $(SCENARIOS)
+
 lint: ## check formatting, and run clang-tidy, shellcheck and flake8
 	@scripts/packages.sh build test lint
 	@cmake -S . -B $(BUILD)-lint $(CHECKED) -DCMAKE_C_COMPILER=clang >/dev/null
@@ -51,7 +55,7 @@ package: ## build a .deb in build/
 	@$(call build_in,$(BUILD),,package)
 
 clean: ## remove everything that was built
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint $(BUILD)-guest
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
