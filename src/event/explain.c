@@ -170,6 +170,12 @@ static void diagnose(const struct rt_spec *spec, const struct perf_event_attr *a
         SAY(cause, "this kernel does not know one of its attributes, or its group is too large");
         break;
     case EINVAL:
+        /* Some PMUs, such as msr, cannot leave the kernel out, as the fallback has made them. */
+        host = rt_host_read();
+        if (attr->type >= PERF_TYPE_MAX && attr->exclude_kernel &&
+            !spec->attr.fields.exclude_kernel &&
+            blame_paranoid(&host, 1, "an event that is refused for user space alone", diagnosis))
+            break;
         SAY(cause, "the kernel rejects its attributes%s",
             place->leader_fd >= 0 ? ", or it does not fit in its group" : "");
         break;

@@ -143,20 +143,32 @@ static const char *cause_of_refusal(const struct rt_probe *probe, int code)
     return count > 1 ? "it has several functions of that name" : rt_strerror(code);
 }
 
+/* Being able to read tracefs is not enough for a probe, so the remedy for that does not apply. */
+static int advise(const struct rt_probe *probe, int code, struct ringtail_error *error)
+{
+    if (code == -EOPNOTSUPP)
+        rt_error_remedy(error, "Use one with CONFIG_%cPROBE_EVENTS.", probe->user ? 'U' : 'K');
+    else if (code == -EACCES || code == -EPERM || code == -ENOENT)
+        rt_error_remedy(error, "Defining a probe needs root; in a container, CAP_SYS_ADMIN too.");
+    return code;
+}
+
 static int define_in_tracefs(struct rt_probe *probe, struct perf_event_attr *attr,
                              struct ringtail_error *error)
 {
     RT_SCOPED_CLOSE int root = rt_tracefs_open(error);
-    RT_TRY(root);
+    if (root < 0)
+        return advise(probe, root, error);
     const char *file = probe->user ? "uprobe_events" : "kprobe_events";
     /* O_TRUNC would remove everyone's probes. */
     RT_SCOPED_CLOSE int fd = rt_system_open(root, file, O_WRONLY | O_APPEND);
     if (fd == -ENOENT)
-        return rt_fail(error, -EOPNOTSUPP, "this kernel was built without %s events",
-                       kind_of(probe));
+        rt_error_set(error, -EOPNOTSUPP, "this kernel was built without %s events", kind_of(probe));
+    else if (fd < 0)
+        rt_error_set(error, fd, "cannot define a %s in tracefs: %s", kind_of(probe),
+                     rt_strerror(fd));
     if (fd < 0)
-        return rt_fail(error, fd, "cannot define a %s in tracefs: %s", kind_of(probe),
-                       rt_strerror(fd));
+        return advise(probe, fd == -ENOENT ? -EOPNOTSUPP : fd, error);
     remove_orphans(root, file, fd);
 
     char group[24];

@@ -37,7 +37,10 @@ static int fail_access(int code, struct ringtail_error *error)
     rt_error_set(error, code, "cannot read tracefs, which lists the tracepoints: %s",
                  code == -ENOENT ? "it is not mounted" : rt_strerror(code));
     if (code == -ENOENT)
-        rt_error_remedy(error, "Run as root, or: sudo mount -t tracefs nodev /sys/kernel/tracing");
+        rt_error_remedy(error,
+                        "Run as root, or: sudo mount -t tracefs -o mode=750,gid=%d nodev "
+                        "/sys/kernel/tracing",
+                        (int)getgid());
     else if (code == -EACCES)
         rt_error_remedy(error,
                         "Run as root, or: sudo mount -o remount,mode=750,gid=%d "

@@ -47,6 +47,7 @@ class Doctor(TracingCase):
         self.assertIn("sysctl kernel.perf_event_paranoid=0", checks["whole-cpus"]["remedy"])
         self.assertIn("kernel.perf_event_paranoid=1", checks["kallsyms"]["remedy"])
         self.assert_start_fails_alike(checks["kernel"], self.refusal("record", "-e", "cpu-clock:k"))
+        self.assertIn("needs root", checks["uprobes"]["remedy"])
         if checks["tracefs"]["status"] != "ok":
             self.assert_start_fails_alike(checks["tracefs"], self.refusal("trace", "-e", LSEEK))
 

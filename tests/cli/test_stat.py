@@ -5,7 +5,7 @@ import resource
 import signal
 import subprocess
 
-from tracing import LSEEK, TracingCase, json_lines
+from tracing import LSEEK, PMUS, TracingCase, json_lines
 
 DEFAULTS = ["task-clock", "context-switches", "cpu-migrations", "page-faults", "cycles",
             "instructions", "branches", "branch-misses"]
@@ -109,6 +109,12 @@ class Counting(TracingCase):
         self.assertIn("sysctl kernel.perf_event_paranoid=1", text)
         self.assertIn("perf_event_paranoid is 2", self.refusal("stat", "-e", "context-switches"))
 
+    def test_a_pmu_that_cannot_leave_out_the_kernel_blames_the_paranoid_level(self):
+        if not (PMUS / "msr" / "events" / "tsc").exists():
+            self.skip_because("this machine has no msr PMU")
+        self.become_unprivileged()
+        self.assertIn("perf_event_paranoid=1", self.refusal("stat", "-e", "msr/tsc/"))
+
     def test_intervals_come_while_the_target_idles_and_add_up(self):
         stat = self.start("stat", "--json", "-I", 10, "-e", "page-faults", "--", "cat",
                           stdin=subprocess.PIPE)
@@ -137,7 +143,7 @@ class Counting(TracingCase):
         result = self.stat("-D", 60000, "-e", "page-faults", "--", "true")
         self.assertEqual((result["events"][0]["count"], result["elapsed_ns"]), (0, 0))
         self.assertIn("never-started", [note["name"] for note in result["notes"]])
-        self.assertGreaterEqual(self.stat("-d", 0.05, "--", "sleep", 1000)["elapsed_ns"], 45e6)
+        self.assertGreaterEqual(self.stat("-d", 0.05, "--", "sleep", 1000)["elapsed_ns"], 50e6)
 
     def test_a_signal_ends_the_repeats_and_leaves_out_the_broken_run(self):
         stat = self.start("stat", "--json", "-r", 5, "--", "sh", "-c",
