@@ -86,12 +86,13 @@ static int open_session(struct counting *counting, struct ringtail_error *error)
 {
     const struct ringtail_session_options *target = &counting->collection.session;
     for (int attempt = 1;; attempt++) {
-        RT_TRY(ringtail_session_open(counting->counters.config, target, &counting->session, error));
-        const bool unsettled = counting->session->unsettled_attaches;
+        struct ringtail_session *session;
+        RT_TRY(ringtail_session_open(counting->counters.config, target, &session, error));
+        counting->session = session;
         if (!(target->pid_count || target->tid_count) ||
-            (!counting->session->may_duplicate && !unsettled))
+            (!session->may_duplicate && !session->unsettled_attaches))
             return 0;
-        if (attempt == ATTACH_ATTEMPTS || unsettled)
+        if (attempt == ATTACH_ATTEMPTS || session->unsettled_attaches)
             break;
         ringtail_session_close(RT_TAKE(counting->session));
     }
@@ -201,9 +202,9 @@ static int run_once(struct counting *counting)
         return collection_failure_status(&counting->collection);
     struct rusage before = {0};
     getrusage(RUSAGE_CHILDREN, &before);
+    counting->started = counting->interval_started = now() + counting->collection.delay_ns;
     if (!run_begin(run, counting->session))
         return run_start_failure_status(run);
-    counting->started = counting->interval_started = now() + counting->collection.delay_ns;
     if (ringtail_session_start(counting->session, &error) < 0) {
         say_error(&error);
         return run_start_failure_status(run);

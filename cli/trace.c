@@ -13,6 +13,8 @@
 #define ORDER_MARGIN (10 * RT_MILLISECOND)
 /* How long the output may stand still after a signal has asked us to stop. */
 #define OUTPUT_PATIENCE (2 * RT_SECOND)
+/* A second signal this soon is a copy of the first, such as timeout(1) sends. */
+#define SIGNAL_ECHO (200 * RT_MILLISECOND)
 
 enum {
     OPTION_CALL_GRAPH = OPTION_FIRST_OWN,
@@ -122,9 +124,9 @@ static int trace_until_done(struct trace *trace, struct ringtail_error *error)
 static void await_printer(struct trace *trace)
 {
     struct trace_printer *printer = &trace->printer;
-    bool asked_to_stop = trace->run.signal;
     uint64_t written = 0;
     uint64_t written_at = rt_system_now(CLOCK_MONOTONIC);
+    uint64_t signalled_at = trace->run.signal ? written_at : 0;
     while (!trace_printer_join(printer)) {
         const uint64_t now = rt_system_now(CLOCK_MONOTONIC);
         const uint64_t progress = __atomic_load_n(&printer->bytes_written, __ATOMIC_RELAXED);
@@ -132,9 +134,11 @@ static void await_printer(struct trace *trace)
         written = progress;
         bool ours_alone;
         const bool signalled = signals_take(&ours_alone);
-        if (asked_to_stop && ((signalled && ours_alone) || now > written_at + OUTPUT_PATIENCE))
+        if (signalled && !signalled_at)
+            signalled_at = now;
+        if (signalled_at &&
+            ((signalled && now > signalled_at + SIGNAL_ECHO) || now > written_at + OUTPUT_PATIENCE))
             trace_printer_abandon(printer);
-        asked_to_stop |= signalled;
     }
 }
 
