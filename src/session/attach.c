@@ -31,8 +31,12 @@ static int open_on_each_cpu(struct ringtail_session *session, size_t index, stru
             !runs_on(session, index, place.cpu))
             continue;
         int result = rt_handles_open(session, index, place, error);
-        /* The CPU has gone offline since its ring was made; the upkeep will notice its return. */
-        if (result < 0 && !(result == -ENODEV && rt_cpu_check(place.cpu, NULL) == -ENODEV))
+        /*
+         * The CPU has gone offline since its ring was made; the upkeep will notice its return. If
+         * this is the upkeep, it must hear, as the CPU may be back before it gets its sentinel.
+         */
+        if (result < 0 && (result != -ENODEV || only_cpu != RINGTAIL_NO_CPU ||
+                           rt_cpu_check(place.cpu, NULL) != -ENODEV))
             return result;
     }
     return 0;

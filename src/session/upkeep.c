@@ -79,10 +79,18 @@ static int restart_cpu(struct ringtail_session *session, int cpu, struct ringtai
         RT_TRY(rt_lanes_add_cpu(session, cpu, error));
     }
     const size_t first = session->handles.count;
-    RT_TRY(rt_attach_cpus(session, &attachment, error));
     if (!lane)
         RT_TRY(rt_attach_tasks(session, &attachment, error));
-    session->cpu_restarts++;
+    const size_t first_cpu_wide = session->handles.count;
+    struct ringtail_error refusal = {.size = sizeof refusal};
+    int result = rt_attach_cpus(session, &attachment, &refusal);
+    /* A CPU is listed for a moment before and after it takes events. The next look tries again. */
+    if (result == -ENODEV)
+        rt_handles_truncate(session, first_cpu_wide);
+    else if (result < 0)
+        return rt_error_copy(error, &refusal);
+    else
+        session->cpu_restarts++;
     return rt_attach_start(session, first, error);
 }
 

@@ -212,6 +212,27 @@ TEST(a_cpu_that_comes_online_for_the_first_time_joins_in_order)
     assert_int_equal(poll_later(), 1);
 }
 
+/* The kernel lists a CPU as online a moment before it takes events for it. */
+static int refuse_cpu_1(const struct fake_event *request)
+{
+    return request->pid == -1 && request->cpu == 1 ? ENODEV : 0;
+}
+
+TEST(a_cpu_that_is_not_quite_back_is_tried_again)
+{
+    start_session(SESSION(.flags = RINGTAIL_SESSION_MACHINE));
+    fake_set_online("0");
+    upkeep_later();
+    fake_set_online("0-1");
+    fake.refuse = refuse_cpu_1;
+    upkeep_later();
+    upkeep_later();
+    fake.refuse = NULL;
+    upkeep_later();
+    const struct fake_event *clock = fake_find(PERF_COUNT_SW_CPU_CLOCK, -1, 1);
+    assert_true(clock->enabled && !clock->dead);
+}
+
 static int last_born;
 static int birth_limit;
 
