@@ -282,7 +282,7 @@ static bool make_rule(const struct path *path, struct rt_rule *rule)
         return false;
     *rule = (struct rt_rule){.kind = RT_RULE_STEP, .return_register = RT_AARCH64_LR};
     source_of(cfa, cfa, &rule->cfa);
-    for (uint8_t number = RT_AARCH64_FIRST_SAVED; number <= RT_AARCH64_LR; number++) {
+    for (unsigned number = RT_AARCH64_FIRST_SAVED; number <= RT_AARCH64_LR; number++) {
         source.target = number;
         source_of(path->registers[number], cfa, &source);
         if (!same(path->registers[number], (struct value){SUM, number, 0}))
@@ -295,7 +295,7 @@ static struct path path_from(uint64_t address)
 {
     /* A caller is looked up inside its call, and goes on after it. */
     struct path path = {.pc = rt_round_up(address, 4)};
-    for (uint8_t number = 0; number <= RT_AARCH64_SP; number++)
+    for (unsigned number = 0; number <= RT_AARCH64_SP; number++)
         path.registers[number] = (struct value){SUM, number, 0};
     if (path.pc != address)
         call(&path);
