@@ -10,11 +10,8 @@ struct destination {
     FILE *file;
 };
 
-/*
- * The part that comes before signals are caught and the command is forked. With `exclusive`, a
- * command's standard output goes to standard error if ours is taken. Says why not, and gives false.
- */
-bool destination_prepare(struct destination *destination, bool exclusive);
+/* The part that comes before signals are caught. Says why not, and gives false. */
+bool destination_prepare(struct destination *destination);
 
 /* The rest, once the session is open: a set-up that fails leaves an earlier file alone. */
 bool destination_open(struct destination *destination);

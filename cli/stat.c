@@ -277,7 +277,7 @@ static int run_stat(int argc, char **argv)
         collection_say_error(&counting.collection, &error);
         return failure;
     }
-    if (!destination_prepare(&counting.destination, counting.json))
+    if (!destination_prepare(&counting.destination))
         return failure;
     const int status = run_repeatedly(&counting);
     if (counting.counters.elapsed_ns.count == 0)
@@ -307,8 +307,8 @@ const struct command stat_command = {
         "                          branches)\n"
         "      --filter EXPR       a kernel filter for the tracepoint or probe before it\n"
         "  -o, --output OUT        where to write (default: standard error; - is standard output)\n"
-        "      --json              JSON, by default to standard output. The command's own then\n"
-        "                          goes to standard error\n"
+        "      --json              JSON, by default to standard output; use -o if the COMMAND\n"
+        "                          prints too\n"
         "  -I, --interval-print MS also show the counts of each interval\n"
         "  -r, --repeat COUNT      run that many times, and show the mean and its spread\n"
         "      --stop-to-attach    pause the processes of -p or -t while attaching, for exact\n"

@@ -219,7 +219,7 @@ static int run_trace(int argc, char **argv)
     };
     parse(argc, argv, &trace);
     const int failure = collection_failure_status(&trace.collection);
-    if (!destination_prepare(&trace.destination, trace.printer.json))
+    if (!destination_prepare(&trace.destination))
         return failure;
     struct ringtail_error error = {.size = sizeof error};
     run_prepare(&trace.run, &trace.collection);
@@ -259,8 +259,7 @@ const struct command trace_command = {
         "  -e, --event EVENT       what to show; may be repeated. See 'ringtail list'\n"
         "      --filter EXPR       a kernel filter for the tracepoint or probe before it\n"
         "  -o, --output OUT        where to write (default -, standard output)\n"
-        "      --json              one JSON object a line. If that takes standard output, the\n"
-        "                          command's own goes to standard error\n"
+        "      --json              one JSON object a line; use -o if the COMMAND prints too\n"
         "  -g                      show stacks, as --call-graph dwarf does\n"
         "      --call-graph MODE   dwarf, dwarf,BYTES, fp or none (the default)\n"
         "      --side-band         also show mappings, names, forks and exits\n"

@@ -69,10 +69,11 @@ class Counting(TracingCase):
         for figure in "time elapsed", "user", "sys":
             self.assertRegex(result.stderr, rf"\n +\d+\.\d{{9}} seconds {figure}\n")
 
-    def test_json_has_standard_output_to_itself_unless_it_goes_to_a_file(self):
+    def test_json_follows_the_commands_own_output_unless_it_goes_to_a_file(self):
         result = self.ringtail("stat", "--json", "--", "echo", "chatter")
-        self.assertEqual([event["name"] for event in json.loads(result.stdout)["events"]], DEFAULTS)
-        self.assertEqual(result.stderr, "chatter\n")
+        chatter, text = result.stdout.split("\n", 1)
+        self.assertEqual(chatter, "chatter")
+        self.assertEqual([event["name"] for event in json.loads(text)["events"]], DEFAULTS)
         result = self.ringtail("stat", "--json", "-o", "out", "--", "echo", "chatter")
         self.assertEqual((result.stdout, result.stderr), ("chatter\n", ""))
         self.assertEqual(json.loads((self.folder / "out").read_text())["type"], "total")
@@ -147,7 +148,7 @@ class Counting(TracingCase):
 
     def test_a_signal_ends_the_repeats_and_leaves_out_the_broken_run(self):
         stat = self.start("stat", "--json", "-r", 5, "--", "sh", "-c",
-                          "[ -e first ] && echo second && exec sleep 1000; touch first")
+                          "[ -e first ] && echo second >&2 && exec sleep 1000; touch first")
         self.assertEqual(stat.stderr.readline(), "second\n")
         stat.terminate()
         self.assertEqual(json.loads(self.finish(stat, 128 + signal.SIGTERM).stdout)["runs"], 1)

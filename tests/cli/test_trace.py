@@ -131,7 +131,8 @@ class Tracepoints(TracingCase):
         self.assertIn("did not fit the rings", stderr)
 
     def test_a_slow_reader_holds_up_nothing_and_is_told_what_it_missed(self):
-        trace = self.start("trace", "--json", "-g", "-e", LSEEK, "--", self.calls, "deep", 7000)
+        trace = self.start("trace", "--json", "-g", "-e", LSEEK, "--", "sh", "-c",
+                           f"exec {self.calls} deep 7000 >&2")
         self.assertIn("done\n", trace.stderr)
         result = self.finish(trace)
         records = json_lines(result.stdout)
@@ -175,11 +176,11 @@ class Output(TracingCase):
         self.assertEqual({switch["direction"] for switch in of_type(records, "switch")},
                          {"in", "out"})
 
-    def test_the_command_cannot_corrupt_json_and_keeps_its_status(self):
+    def test_the_command_keeps_its_output_and_its_status(self):
         command = "--", "sh", "-c", "echo chatter; exit 7"
         result = self.ringtail("trace", "--json", *self.FAULTS, *command, status=7)
-        self.assertTrue(json_lines(result.stdout))
-        self.assertIn("chatter\n", result.stderr)
+        self.assertIn("chatter\n", result.stdout)
+        self.assertTrue(json_lines(result.stdout.replace("chatter\n", "")))
         result = self.ringtail("trace", "--json", "-o", "out", *self.FAULTS, *command, status=7)
         self.assertEqual(result.stdout, "chatter\n")
 
@@ -201,7 +202,7 @@ class Output(TracingCase):
 
     def test_a_signal_ends_the_wait_for_a_reader_that_never_reads(self):
         trace = self.start("trace", "--json", *self.FAULTS, "--", "sh", "-c",
-                           "for i in $(seq 40); do env true; done; echo done; exec sleep 1000")
+                           "for i in $(seq 40); do env true; done; echo done >&2; exec sleep 1000")
         self.assertIn("done\n", trace.stderr)
         trace.terminate()
         stderr = trace.stderr.read()
