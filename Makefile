@@ -7,7 +7,8 @@ MAKEFLAGS += --no-print-directory
 # $(call build_in,FOLDER,CMAKE OPTIONS[,TARGET])
 build_in = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) >/dev/null && \
 	cmake --build $(1) --parallel $(JOBS) $(if $(3),--target $(3))
-CHECKED := -DRINGTAIL_TESTS=ON -DRINGTAIL_WERROR=ON -DCMAKE_RULE_MESSAGES=OFF \
+# A newer compiler's new warning fails CI, but does not keep anyone from running the tests.
+CHECKED := -DRINGTAIL_TESTS=ON -DRINGTAIL_WERROR=$(if $(CI),ON,OFF) -DCMAKE_RULE_MESSAGES=OFF \
 	-DCMAKE_TARGET_MESSAGES=OFF
 
 .PHONY: all deps demo test test-sanitize test-guest lint format install package clean help
@@ -41,7 +42,7 @@ test-guest: ## run the tests in QEMU guests; GUESTS and SCENARIOS pick some (doc
 
 lint: ## check formatting, and run clang-tidy, shellcheck and flake8
 	@scripts/packages.sh build test lint
-	@cmake -S . -B $(BUILD)-lint $(CHECKED) -DCMAKE_C_COMPILER=clang >/dev/null
+	@cmake -S . -B $(BUILD)-lint $(CHECKED) -DRINGTAIL_WERROR=ON -DCMAKE_C_COMPILER=clang >/dev/null
 	@scripts/lint.sh $(BUILD)-lint
 
 format: ## reformat the C source
