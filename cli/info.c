@@ -96,6 +96,8 @@ static void put_quality(struct rt_json *json, const struct rt_profile *profile)
             rt_json_unsigned(json, ringtail_stack_end_name(end), profile->ends[end]);
     rt_json_close(json, '}');
     rt_json_unsigned(json, "without_stack", profile->ends[RINGTAIL_STACK_NOT_REQUESTED]);
+    rt_json_unsigned(json, "guessed_samples", profile->guessed_samples);
+    rt_json_unsigned(json, "guessed_frames", profile->guessed_frames);
     rt_json_unsigned(json, "lost", totals->lost);
     rt_json_unsigned(json, "lost_side_band", totals->lost_side_band);
     rt_json_unsigned(json, "dropped", totals->dropped);

@@ -57,6 +57,12 @@ static void print_stacks(FILE *file, const struct rt_profile *profile)
         fprintf(file, "%s: %s\n", grouped(profile->ends[end]).text, rt_stack_end_explain(end));
         label = "";
     }
+    if (!profile->guessed_frames)
+        return;
+    print_label(file, "guessed");
+    fprintf(file, "%s frame%s in %s stack%s, found without an unwind table\n",
+            grouped(profile->guessed_frames).text, plural(profile->guessed_frames),
+            grouped(profile->guessed_samples).text, plural(profile->guessed_samples));
 }
 
 static void print_part(FILE *file, uint64_t count, const char *what)

@@ -46,7 +46,14 @@ struct ringtail_frame {
      * absolute.
      */
     uint64_t address;
+    /* NULL and 0 where unknown. For a caller, it is the line of the call. */
+    const char *file;
+    uint32_t line;
     bool kernel;
+    /* The function was inlined into that of the next frame, which has the same address. */
+    bool inlined;
+    /* No unwind table led here: a frame pointer did, or a reading of the code or of the stack. */
+    bool guessed;
 };
 
 /* One sample. */

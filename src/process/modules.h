@@ -29,6 +29,10 @@ struct rt_module {
 struct rt_code_address {
     struct rt_module *module;
     uint64_t address;
+    /* Tells apart the code that has had this address at different times. 0 where code stays put. */
+    uint32_t generation;
+    /* 1 if no unwind table led to this frame. */
+    uint32_t guessed;
 };
 
 struct rt_modules {

@@ -25,6 +25,7 @@ void rt_profile_free(struct rt_profile *profile)
     rt_map_free(&profile->interned);
     rt_vector_free(&profile->labels);
     rt_vector_free(&profile->label_text);
+    rt_vector_free(&profile->meanings);
     rt_vector_free(&profile->tallies);
     rt_vector_free(&profile->note_texts);
 }
@@ -39,7 +40,13 @@ int rt_profile_add_string(struct rt_profile *profile, const char *text, size_t l
 
 int rt_profile_intern(struct rt_profile *profile, const char *text, rt_string *string)
 {
-    size_t length = strnlen(text, RT_STRING_LIMIT);
+    return rt_profile_intern_part(profile, text, RT_STRING_LIMIT, string);
+}
+
+int rt_profile_intern_part(struct rt_profile *profile, const char *text, size_t length,
+                           rt_string *string)
+{
+    length = strnlen(text, RT_MIN(length, RT_STRING_LIMIT));
     XXH128_hash_t hash = XXH3_128bits(text, length);
     *string = (rt_string)rt_map_get(&profile->interned, hash.low64, hash.high64);
     if (*string || length == 0)
@@ -97,6 +104,12 @@ int rt_profile_derive(struct rt_profile *profile)
 {
     while (profile->labels.count < profile->functions.count)
         RT_TRY(add_label(profile, &profile->functions.items[profile->labels.count]));
+    while (profile->meanings.count < profile->locations.count)
+        RT_TRY(rt_vector_push(&profile->meanings, (uint32_t)profile->meanings.count));
+    while (profile->renames_applied < profile->renames.count) {
+        const struct rt_rename_row *rename = &profile->renames.items[profile->renames_applied++];
+        profile->meanings.items[rename->from] = rename->to;
+    }
     while (profile->tallies.count < profile->events.count)
         RT_TRY(rt_vector_push(&profile->tallies, (struct rt_event_tally){0}));
     return 0;
@@ -112,6 +125,8 @@ const char *rt_profile_label(const struct rt_profile *profile, uint32_t function
 void rt_profile_count_sample(struct rt_profile *profile, const struct rt_sample_row *sample)
 {
     profile->sample_count++;
+    profile->guessed_samples += sample->guessed_frames > 0;
+    profile->guessed_frames += sample->guessed_frames;
     profile->ends[RT_MIN(sample->end, RT_STACK_END_COUNT)]++;
     profile->tallies.items[sample->event].samples++;
     profile->tallies.items[sample->event].weight += sample->weight;

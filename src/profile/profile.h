@@ -12,6 +12,8 @@
 #define RT_STACK_END_COUNT (RINGTAIL_STACK_CHAIN_ENDED + 1)
 /* The most frames that a stack in a recording may have. */
 #define RT_STACK_DEPTH_LIMIT 32768
+/* The most functions that may be inlined at one address. */
+#define RT_INLINE_DEPTH_LIMIT 255
 
 /* An index in the table of strings. 0 is the empty string. */
 typedef uint32_t rt_string;
@@ -61,10 +63,27 @@ struct rt_function_row {
     uint64_t address;
 };
 
+enum rt_location_flag {
+    /* Its function was inlined into that of the row before, which is for the same address. */
+    RT_LOCATION_INLINED = 1 << 0,
+    RT_LOCATION_GUESSED = 1 << 1,
+};
+
+/* An address has a row for its function, then one for each inlined there. Others refer to the last.
+ */
 struct rt_location_row {
     uint32_t function;
-    /* From the function's address. */
+    uint32_t flags;
+    /* From the function's address; 0 if inlined. */
     uint64_t offset;
+    rt_string file;
+    uint32_t line;
+};
+
+/* A name that came after its samples: nodes that refer to `from` stand for `to`. */
+struct rt_rename_row {
+    uint32_t from;
+    uint32_t to;
 };
 
 /* A stack is its leaf's node. Node 0 is the empty stack. Equal stacks need not be one node. */
@@ -88,6 +107,7 @@ struct rt_sample_row {
     int32_t cpu;
     uint16_t event;
     uint16_t end;
+    uint32_t guessed_frames;
 };
 
 /* How much a follower counted up to a sample of its leader. */
@@ -155,6 +175,7 @@ struct rt_profile {
     RT_VECTOR(struct rt_module_row) modules;
     RT_VECTOR(struct rt_function_row) functions;
     RT_VECTOR(struct rt_location_row) locations;
+    RT_VECTOR(struct rt_rename_row) renames;
     RT_VECTOR(struct rt_node_row) nodes;
     RT_VECTOR(struct rt_thread_row) threads;
     /* Nothing refers to these but counters to samples, so a recorder drops them once written. */
@@ -170,7 +191,13 @@ struct rt_profile {
     /* For each function, where "[module+0xOFFSET]" starts in `label_text`, if it has no name. */
     RT_VECTOR(size_t) labels;
     rt_bytes label_text;
+    /* For each location, the one that it stands for, and how many renames that takes in. */
+    RT_VECTOR(uint32_t) meanings;
+    size_t renames_applied;
     uint64_t sample_count;
+    /* Samples with a guessed frame, and such frames in all. */
+    uint64_t guessed_samples;
+    uint64_t guessed_frames;
     /* Samples by how their stacks end. The last entry is for reasons newer than this reader. */
     uint64_t ends[RT_STACK_END_COUNT + 1];
     RT_VECTOR(struct rt_event_tally) tallies;
@@ -192,18 +219,35 @@ static inline const char *rt_profile_text(const struct rt_profile *profile, rt_s
 /* Appends a string, without looking for an equal one. */
 int rt_profile_add_string(struct rt_profile *profile, const char *text, size_t length);
 int rt_profile_intern(struct rt_profile *profile, const char *text, rt_string *string);
+/* Likewise for at most `length` bytes of the text. */
+int rt_profile_intern_part(struct rt_profile *profile, const char *text, size_t length,
+                           rt_string *string);
 
 /* Adds a note, unless one has the same text. */
 int rt_profile_note(struct rt_profile *profile, enum rt_note_kind kind, const char *name,
                     const char *format, ...) __attribute__((format(printf, 4, 5)));
 
-/* Brings labels and tallies up to date with new functions and events. */
+/* Brings labels, meanings and tallies up to date with new rows. */
 int rt_profile_derive(struct rt_profile *profile);
 /* Each sample, and each row of totals, is counted once, after rt_profile_derive(). */
 void rt_profile_count_sample(struct rt_profile *profile, const struct rt_sample_row *sample);
 void rt_profile_count_totals(struct rt_profile *profile);
 /* Fills `summary`, which stays good until a string is added. */
 int rt_profile_summarize(struct rt_profile *profile);
+
+/* The innermost location of a node's address, under its latest name. */
+static inline uint32_t rt_profile_innermost(const struct rt_profile *profile, uint32_t node)
+{
+    return profile->meanings.items[profile->nodes.items[node].location];
+}
+
+/* The location of the function that holds the code at `location`, inlined or not. */
+static inline uint32_t rt_profile_outermost(const struct rt_profile *profile, uint32_t location)
+{
+    while (profile->locations.items[location].flags & RT_LOCATION_INLINED)
+        location--;
+    return location;
+}
 
 /* A function's name, or "[module+0xOFFSET]". */
 const char *rt_profile_label(const struct rt_profile *profile, uint32_t function);

@@ -21,6 +21,8 @@ struct reader {
     rt_bytes stored;
     rt_bytes plain;
     RT_VECTOR(uint16_t) depths;
+    /* Of the last location. */
+    size_t inline_depth;
 };
 
 static void reader_free(struct reader *reader)
@@ -97,6 +99,17 @@ static int check_depths(struct reader *reader, const struct rt_node_row *nodes, 
     return 0;
 }
 
+static int check_inlines(struct reader *reader, size_t first, size_t count)
+{
+    for (size_t i = first; i < count; i++) {
+        bool inlined = reader->profile->locations.items[i].flags & RT_LOCATION_INLINED;
+        reader->inline_depth = inlined ? reader->inline_depth + 1 : 0;
+        if (reader->inline_depth > RT_MIN(i, RT_INLINE_DEPTH_LIMIT))
+            return DAMAGED;
+    }
+    return 0;
+}
+
 /* The rows count only once all of them have been checked. */
 static int read_rows(struct reader *reader, enum rt_table_index index, struct rt_cursor cursor)
 {
@@ -117,6 +130,8 @@ static int read_rows(struct reader *reader, enum rt_table_index index, struct rt
         RT_TRY(find_column(cursor, i + 1, &column));
         RT_TRY(read_column(reader->profile, table, &table->columns[i], column, rows, count));
     }
+    if (index == RT_TABLE_LOCATIONS)
+        RT_TRY(check_inlines(reader, rows.count, rows.count + count));
     rows.count += count;
     if (index == RT_TABLE_NODES)
         RT_TRY(check_depths(reader, reader->profile->nodes.items, rows.count));

@@ -56,6 +56,15 @@ static const struct rt_column functions[] = {
 static const struct rt_column locations[] = {
     COLUMN(rt_location_row, function, RT_DELTA, RT_TABLE_FUNCTIONS),
     NUMBER(rt_location_row, offset),
+    NUMBER(rt_location_row, flags),
+    STRING(rt_location_row, file),
+    NUMBER(rt_location_row, line),
+    {0},
+};
+
+static const struct rt_column renames[] = {
+    COLUMN(rt_rename_row, from, RT_DELTA, RT_TABLE_LOCATIONS),
+    COLUMN(rt_rename_row, to, RT_DELTA, RT_TABLE_LOCATIONS),
     {0},
 };
 
@@ -80,6 +89,7 @@ static const struct rt_column samples[] = {
     NUMBER(rt_sample_row, cpu),
     COLUMN(rt_sample_row, event, RT_PLAIN, RT_TABLE_EVENTS),
     NUMBER(rt_sample_row, end),
+    NUMBER(rt_sample_row, guessed_frames),
     {0},
 };
 
@@ -131,6 +141,7 @@ const struct rt_table rt_tables[RT_TABLE_COUNT] = {
     [RT_TABLE_MODULES] = TABLE("MODS", modules, false, modules),
     [RT_TABLE_FUNCTIONS] = TABLE("FUNC", functions, false, functions),
     [RT_TABLE_LOCATIONS] = TABLE("LOCS", locations, false, locations),
+    [RT_TABLE_RENAMES] = TABLE("RNAM", renames, false, renames),
     [RT_TABLE_NODES] = TABLE("NODE", nodes, false, nodes),
     [RT_TABLE_THREADS] = TABLE("THRD", threads, false, threads),
     [RT_TABLE_SAMPLES] = TABLE("SMPL", samples, true, samples),

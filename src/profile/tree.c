@@ -116,8 +116,11 @@ static int add_sample(struct builder *builder, const struct rt_sample_row *sampl
         branch = builder->memos[node].branch;
     while (builder->path.count) {
         node = builder->path.items[--builder->path.count];
-        uint32_t function = profile->locations.items[profile->nodes.items[node].location].function;
-        RT_TRY(descend(builder, &branch, builder->entry_of_function.items[function]));
+        const uint32_t innermost = rt_profile_innermost(profile, node);
+        for (uint32_t at = rt_profile_outermost(profile, innermost); at <= innermost; at++)
+            RT_TRY(
+                descend(builder, &branch,
+                        builder->entry_of_function.items[profile->locations.items[at].function]));
         builder->memos[node] = (struct memo){branch, base};
     }
     builder->tree->branches.items[branch].self += weight;

@@ -13,7 +13,7 @@ int rt_builder_init(struct rt_builder *builder, uint64_t wall_offset)
 {
     *builder = (struct rt_builder){
         .rules.architecture = rt_architecture_native(),
-        .stacks.profile = &builder->profile,
+        .stacks.locations.profile = &builder->profile,
         .callchain_limit =
             (size_t)rt_file_number("/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH),
     };
@@ -159,6 +159,8 @@ static int add_sample(struct rt_builder *builder, const struct ringtail_record *
         .event = (uint16_t)record->event,
         .end = (uint16_t)end,
     };
+    rt_vector_each(frame, &builder->frames)
+        row.guessed_frames += frame->guessed;
     RT_TRY(rt_stacks_intern(&builder->stacks, record->tid, &builder->frames, &row.node));
     RT_TRY(rt_profile_derive(profile));
     RT_TRY(rt_vector_push(&profile->samples, row));

@@ -4,11 +4,10 @@
 
 #include "base/error.h"
 #include "base/macros.h"
-#include "symbol/demangle.h"
 
 static int intern_module(struct rt_stacks *stacks, const struct rt_module *module, uint32_t *index)
 {
-    struct rt_profile *profile = stacks->profile;
+    struct rt_profile *profile = stacks->locations.profile;
     uint64_t known = rt_map_get(&stacks->modules, module->index, 0);
     if (!known) {
         char build_id[2 * RT_BUILD_ID_LIMIT + 1];
@@ -27,51 +26,20 @@ static int intern_module(struct rt_stacks *stacks, const struct rt_module *modul
     return 0;
 }
 
-static int intern_names(struct rt_profile *profile, const struct rt_function_name *name,
-                        struct rt_function_row *row)
-{
-    RT_SCOPED_FREE char *symbol = strndup(name->symbol, name->symbol_length);
-    if (!symbol)
-        return -ENOMEM;
-    RT_SCOPED_FREE char *demangled = rt_demangle(symbol);
-    RT_TRY(rt_profile_intern(profile, symbol, &row->symbol));
-    return rt_profile_intern(profile, demangled ? demangled : symbol, &row->name);
-}
-
-static int intern_function(struct rt_stacks *stacks, const struct rt_module *module,
-                           const struct rt_function_name *name, uint32_t *index)
-{
-    struct rt_profile *profile = stacks->profile;
-    /* Named and unnamed code can claim one start, where a symbol is shorter than its function. */
-    const uint64_t key = 2 * (uint64_t)module->index + !name->symbol;
-    uint64_t known = rt_map_get(&stacks->functions, name->start, key);
-    if (!known) {
-        struct rt_function_row row = {.address = name->start};
-        RT_TRY(intern_module(stacks, module, &row.module));
-        if (name->symbol)
-            RT_TRY(intern_names(profile, name, &row));
-        RT_TRY(rt_vector_push(&profile->functions, row));
-        known = profile->functions.count;
-        RT_TRY(rt_map_put(&stacks->functions, name->start, key, known));
-    }
-    *index = (uint32_t)known - 1;
-    return 0;
-}
-
 static int intern_location(struct rt_stacks *stacks, struct rt_code_address code, uint32_t *index)
 {
-    uint64_t known = rt_map_get(&stacks->locations, code.address, (uintptr_t)code.module);
-    if (!known) {
-        struct rt_function_name name;
-        RT_TRY(rt_namer_find(&stacks->namer, code, &name));
-        struct rt_location_row row = {.offset = code.address - name.start};
-        RT_TRY(intern_function(stacks, code.module, &name, &row.function));
-        RT_TRY(rt_vector_push(&stacks->profile->locations, row));
-        known = stacks->profile->locations.count;
-        RT_TRY(rt_map_put(&stacks->locations, code.address, (uintptr_t)code.module, known));
+    const uint64_t key = (uint64_t)code.generation << 32 | code.module->index << 1 | code.guessed;
+    const uint64_t known = rt_map_get(&stacks->located, code.address, key);
+    if (known) {
+        *index = (uint32_t)known - 1;
+        return 0;
     }
-    *index = (uint32_t)known - 1;
-    return 0;
+    uint32_t module;
+    RT_TRY(intern_module(stacks, code.module, &module));
+    RT_TRY(rt_namer_find(&stacks->namer, code, &stacks->naming));
+    RT_TRY(rt_locations_add(&stacks->locations, module, code.address, &stacks->naming,
+                            code.guessed ? RT_LOCATION_GUESSED : 0, index));
+    return rt_map_put(&stacks->located, code.address, key, *index + UINT64_C(1));
 }
 
 /* How many frames two stacks have in common, from the root. */
@@ -88,7 +56,7 @@ static size_t shared_frames(const rt_frames *a, const rt_frames *b)
 static int add_stack(struct rt_stacks *stacks, struct rt_recent_stack *recent,
                      const rt_frames *frames)
 {
-    struct rt_profile *profile = stacks->profile;
+    struct rt_profile *profile = stacks->locations.profile;
     const size_t shared = shared_frames(&recent->frames, frames);
     struct rt_node_row row = {.parent = recent->node};
     for (size_t depth = recent->frames.count; depth > shared; depth--)
@@ -129,8 +97,9 @@ void rt_stacks_free(struct rt_stacks *stacks)
 {
     rt_namer_free(&stacks->namer);
     rt_map_free(&stacks->nodes);
-    rt_map_free(&stacks->locations);
-    rt_map_free(&stacks->functions);
+    rt_map_free(&stacks->located);
+    rt_locations_free(&stacks->locations);
+    rt_naming_free(&stacks->naming);
     rt_map_free(&stacks->modules);
     for (size_t i = 0; i < RT_RECENT_STACKS; i++)
         rt_vector_free(&stacks->recent[i].frames);

@@ -1,7 +1,7 @@
 /* Turns frames into a profile's nodes, locations and functions, naming each address once. */
 #pragma once
 
-#include "profile/profile.h"
+#include "recorder/locations.h"
 #include "symbol/namer.h"
 #include "unwind/unwind.h"
 
@@ -18,13 +18,13 @@ struct rt_recent_stack {
  * nodes that it shares with the last new stack of its thread.
  */
 struct rt_stacks {
-    struct rt_profile *profile;
+    struct rt_locations locations;
     struct rt_namer namer;
+    struct rt_naming naming;
     /* From a stack's hash to its node. */
     struct rt_map nodes;
     /* Each gives a row's index + 1. */
-    struct rt_map locations;
-    struct rt_map functions;
+    struct rt_map located;
     struct rt_map modules;
     /* By a hash of the tid. Threads that collide only share less. */
     struct rt_recent_stack recent[RT_RECENT_STACKS];

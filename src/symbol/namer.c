@@ -53,20 +53,18 @@ static bool reaches(const struct rt_symbol *symbol, struct rt_code_address code)
     return !function || function->start <= symbol->start;
 }
 
-int rt_namer_find(struct rt_namer *namer, struct rt_code_address code,
-                  struct rt_function_name *name)
+int rt_namer_find(struct rt_namer *namer, struct rt_code_address code, struct rt_naming *naming)
 {
     const struct rt_module_names *names;
     RT_TRY(names_of(namer, code.module, &names));
     const struct rt_symbol *symbol = rt_symbol_table_find(&names->table, code.address);
-    if (symbol && reaches(symbol, code)) {
-        *name = (struct rt_function_name){symbol->start, symbol->name, strcspn(symbol->name, "@")};
-        return 0;
-    }
+    if (symbol && reaches(symbol, code))
+        return rt_naming_reset(naming, symbol->start,
+                               (struct rt_source_frame){symbol->name, strcspn(symbol->name, "@")});
     const struct rt_range *function =
         code.module->object ? rt_function_at(code.module->object, code.address) : NULL;
-    *name = (struct rt_function_name){.start = function ? function->start : code.address};
-    return 0;
+    return rt_naming_reset(naming, function ? function->start : code.address,
+                           (struct rt_source_frame){0});
 }
 
 void rt_namer_free(struct rt_namer *namer)

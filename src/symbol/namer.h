@@ -2,6 +2,7 @@
 #pragma once
 
 #include "process/modules.h"
+#include "symbol/naming.h"
 #include "symbol/table.h"
 
 struct rt_module_names {
@@ -19,15 +20,7 @@ struct rt_namer {
     bool kernel_names_hidden;
 };
 
-struct rt_function_name {
-    /* Where the function starts. If nothing tells, the address that was asked about. */
-    uint64_t start;
-    /* NULL for code without a name. It is not NUL-terminated, and lives as long as the namer. */
-    const char *symbol;
-    size_t symbol_length;
-};
-
-int rt_namer_find(struct rt_namer *namer, struct rt_code_address code,
-                  struct rt_function_name *name);
+/* Replaces `naming` with what is known of the address. Its strings last until the next call. */
+int rt_namer_find(struct rt_namer *namer, struct rt_code_address code, struct rt_naming *naming);
 
 void rt_namer_free(struct rt_namer *namer);

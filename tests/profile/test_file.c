@@ -36,8 +36,9 @@ static void add_batch(struct rt_profile *profile, uint64_t *seed, size_t samples
                                                  .name = i % 2 ? name : 0,
                                                  .address = random_next(seed)};
         MUST(rt_vector_push(&profile->functions, function));
-        MUST(rt_vector_push(&profile->locations,
-                            (struct rt_location_row){below(seed, profile->functions.count), i}));
+        MUST(rt_vector_push(
+            &profile->locations,
+            (struct rt_location_row){below(seed, profile->functions.count), .offset = i}));
         MUST(rt_vector_push(&profile->nodes,
                             (struct rt_node_row){below(seed, profile->nodes.count),
                                                  below(seed, profile->locations.count)}));

@@ -76,14 +76,13 @@ static uint64_t address_of_note_bias(void)
 
 static bool is_named(struct copy *copy, struct rt_module *module)
 {
-    struct rt_function_name name;
-    assert_succeeds(rt_namer_find(&copy->namer,
-                                  (struct rt_code_address){module, address_of_note_bias() + 1},
-                                  &name),
-                    NULL);
-    if (name.symbol)
-        assert_string_equal(name.symbol, "note_bias");
-    return name.symbol;
+    RT_SCOPED(rt_naming_free) struct rt_naming naming = {0};
+    const struct rt_code_address code = {module, address_of_note_bias() + 1};
+    assert_succeeds(rt_namer_find(&copy->namer, code, &naming), NULL);
+    const char *symbol = naming.frames.items[0].symbol;
+    if (symbol)
+        assert_string_equal(symbol, "note_bias");
+    return symbol;
 }
 
 static void the_unwind_table_gives_a_functions_start(void **state)
@@ -167,7 +166,7 @@ static void damaged_headers_do_no_harm(void **state)
         assert_int_equal(pwrite(copy->fd, &after, 1, at), 1);
         RT_SCOPED(rt_namer_free) struct rt_namer namer = {0};
         struct rt_module module = {.path = copy->path};
-        struct rt_function_name name;
+        RT_SCOPED(rt_naming_free) struct rt_naming name = {0};
         if (rt_object_from_file(copy->fd, (size_t)copy->status.st_size, &module.object) == 0) {
             opened++;
             assert_succeeds(rt_namer_find(&namer, (struct rt_code_address){&module, 1}, &name),
