@@ -3,13 +3,17 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/macros.h"
 
 /* Real note segments are tiny, except in core files. */
 #define NOTES_LIMIT 65536
+#define PROCESS_IMAGE_LIMIT (1u << 20)
 
 int rt_object_open_file(const char *path, struct stat *status)
 {
@@ -102,6 +106,7 @@ static int parse(struct rt_object *object)
     size_t names;
     if (elf_getshdrstrndx(object->elf, &names) == 0)
         rt_object_load(object, elf_getscn(object->elf, names));
+    object->is_go = rt_object_section_named(object, ".go.buildinfo");
     return read_segments(object);
 }
 
@@ -117,20 +122,49 @@ int rt_object_from_file(int fd, size_t size, struct rt_object **object)
     return 0;
 }
 
+static int from_memory(const void *memory, size_t size, struct rt_object **object)
+{
+    RT_SCOPED(rt_object_guard) struct rt_object *made = calloc(1, sizeof *made);
+    if (!made)
+        return -ENOMEM;
+    RT_TRY(rt_image_from_memory(&made->image, memory, size));
+    RT_TRY(parse(made));
+    *object = RT_TAKE(made);
+    return 0;
+}
+
 int rt_object_from_vdso(struct rt_object **object)
 {
     *object = NULL;
     const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
     if (!header)
         return -ENOENT;
-    RT_SCOPED(rt_object_guard) struct rt_object *made = calloc(1, sizeof *made);
-    if (!made)
+    return from_memory(header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize,
+                       object);
+}
+
+int rt_object_from_process(int pid, uint64_t address, size_t size, struct rt_object **object)
+{
+    *object = NULL;
+    RT_SCOPED_FREE void *bytes = size <= PROCESS_IMAGE_LIMIT ? malloc(size) : NULL;
+    if (!bytes)
         return -ENOMEM;
-    size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-    RT_TRY(rt_image_from_memory(&made->image, header, size));
-    RT_TRY(parse(made));
-    *object = RT_TAKE(made);
-    return 0;
+    const struct iovec remote = {(void *)(uintptr_t)address, size};
+    if (process_vm_readv(pid, &(struct iovec){bytes, size}, 1, &remote, 1, 0) != (ssize_t)size)
+        return rt_errno();
+    RT_SCOPED_CLOSE int fd = memfd_create("image", MFD_CLOEXEC);
+    RT_TRY(fd < 0 ? rt_errno() : rt_file_write_all(fd, bytes, size));
+    return rt_object_from_file(fd, size, object);
+}
+
+int rt_object_reopen(const struct rt_object *original, struct rt_object **object)
+{
+    *object = NULL;
+    RT_TRY(from_memory(original->image.source, original->image.size, object));
+    if ((*object)->image.fingerprint == original->image.fingerprint)
+        return 0;
+    rt_object_free(RT_TAKE(*object));
+    return -ESTALE;
 }
 
 void rt_object_free(struct rt_object *object)
@@ -142,6 +176,7 @@ void rt_object_free(struct rt_object *object)
     rt_vector_free(&object->segments);
     rt_vector_free(&object->loaded);
     rt_vector_free(&object->functions);
+    rt_map_free(&object->code_blocks);
     free(object);
 }
 

@@ -4,6 +4,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include "base/map.h"
 #include "base/vector.h"
 #include "object/image.h"
 
@@ -31,6 +32,10 @@ struct rt_object {
     rt_ints loaded;
     /* The file changed before all that was needed of it had been read. */
     bool stale;
+    /* The Go toolchain had a part in it. */
+    bool is_go;
+    /* See code.h. */
+    struct rt_map code_blocks;
 
     /* See functions.h. */
     RT_VECTOR(struct rt_range) functions;
@@ -44,6 +49,10 @@ int rt_object_open_file(const char *path, struct stat *status);
 int rt_object_from_file(int fd, size_t size, struct rt_object **object);
 /* The vdso of this process, which every 64-bit process on this kernel shares. */
 int rt_object_from_vdso(struct rt_object **object);
+/* A copy of an ELF image in another process's memory, such as a 32-bit vdso. */
+int rt_object_from_process(int pid, uint64_t address, size_t size, struct rt_object **object);
+/* The same file with nothing loaded. It must be freed before `original`. */
+int rt_object_reopen(const struct rt_object *original, struct rt_object **object);
 
 void rt_object_free(struct rt_object *object);
 void rt_object_guard(struct rt_object **object);

@@ -156,13 +156,14 @@ static int open_vdso(struct rt_modules *modules, const struct request *request,
                      struct rt_module **module)
 {
     /* A 32-bit process has another vdso than ours, and nothing above 4 GiB. */
-    if (request->mapping->address <= UINT32_MAX)
-        return -ENOEXEC;
-    XXH128_hash_t key = key_of(request->path, BY_STATUS, "", 0);
+    const struct ringtail_mapping *mapping = request->mapping;
+    const bool narrow = mapping->address <= UINT32_MAX;
+    XXH128_hash_t key = key_of(request->path, BY_STATUS, &narrow, sizeof narrow);
     if ((*module = find(modules, key)))
         return 0;
     RT_SCOPED(rt_object_guard) struct rt_object *object = NULL;
-    RT_TRY(rt_object_from_vdso(&object));
+    RT_TRY(narrow ? rt_object_from_process(request->pid, mapping->address, mapping->length, &object)
+                  : rt_object_from_vdso(&object));
     *module = add(modules, RT_MODULE_FILE, request->path, &object);
     return remember(modules, key, *module);
 }

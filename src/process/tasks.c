@@ -74,9 +74,13 @@ static int apply_mapping(struct rt_tasks *tasks, const struct ringtail_record *r
     struct rt_thread *thread = rt_tasks_thread(tasks, record->pid, record->tid);
     if (!thread)
         return -ENOMEM;
-    struct rt_module *module;
-    RT_TRY(rt_modules_resolve(&tasks->modules, record->pid, mapping,
-                              record->time + tasks->wall_offset, &module));
+    /* Once the main thread or the whole process has exited, another may share its namespace. */
+    const int guides[] = {record->pid, record->tid, thread->process->parent_pid};
+    struct rt_module *module = NULL;
+    for (size_t i = 0; i < RT_COUNT(guides) && (!module || module->failure); i++)
+        if (i == 0 || (guides[i] > 0 && guides[i] != record->pid))
+            RT_TRY(rt_modules_resolve(&tasks->modules, guides[i], mapping,
+                                      record->time + tasks->wall_offset, &module));
     /* A file that was deleted after we pinned it cannot be found when /proc lists it again. */
     const struct rt_region *known = rt_address_space_find(thread->process->space, mapping->address);
     if (record->synthetic && module->failure && known &&
@@ -88,10 +92,13 @@ static int apply_mapping(struct rt_tasks *tasks, const struct ringtail_record *r
 static int apply_name(struct rt_tasks *tasks, const struct ringtail_record *record)
 {
     bool exec = record->name->exec;
+    const struct rt_process *old = rt_map_get_pointer(&tasks->processes, key_of(record->pid), 0);
+    const int parent_pid = old ? old->parent_pid : 0;
     struct rt_thread *thread = exec ? thread_create(tasks, record->pid, record->tid, true)
                                     : rt_tasks_thread(tasks, record->pid, record->tid);
     if (!thread)
         return -ENOMEM;
+    thread->process->parent_pid = parent_pid;
     thread->process->in_exec |= exec;
     snprintf(thread->name, sizeof thread->name, "%s", record->name->text);
     thread->tag = 0;
@@ -115,8 +122,10 @@ static int apply_fork(struct rt_tasks *tasks, const struct ringtail_record *reco
         return -ENOMEM;
     }
     memcpy(child->name, before.name, sizeof child->name);
-    if (new_process)
+    if (new_process) {
         child->process->space = space;
+        child->process->parent_pid = task->parent_pid;
+    }
     return 0;
 }
 

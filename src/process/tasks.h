@@ -5,6 +5,8 @@
 
 struct rt_process {
     int pid;
+    /* 0 if unknown. */
+    int parent_pid;
     /* It lives for as long as a thread refers to it. */
     size_t references;
     struct rt_address_space *space;

@@ -65,11 +65,17 @@ static int push_user_frames(struct rt_builder *builder, struct rt_process *proce
 {
     const struct ringtail_sample *sample = record->sample;
     const size_t before = builder->frames.count;
+    const struct rt_unwind_input input = {
+        .space = process->space,
+        .sample = sample,
+        .chain = *chain,
+        .chain_is_full = before + chain->count >= builder->callchain_limit,
+    };
     int end;
     if (sample->user_registers && (sample->fields & PERF_SAMPLE_STACK_USER))
-        end = rt_unwind(&builder->rules, process->space, sample, &builder->frames);
+        end = rt_unwind(&builder->rules, &input, &builder->frames);
     else if (chain->count)
-        end = rt_unwind_chain(&builder->rules, process->space, sample, chain, &builder->frames);
+        end = rt_unwind_chain(&builder->rules, &input, &builder->frames);
     else /* A kernel thread, or one so far into its exit that it has no user side. */
         return record->level == RINGTAIL_LEVEL_KERNEL ? RINGTAIL_STACK_WHOLE
                                                       : RINGTAIL_STACK_UNSUPPORTED;
@@ -105,8 +111,6 @@ static int collect_frames(struct rt_builder *builder, struct rt_process *process
     int end = RINGTAIL_STACK_NOT_REQUESTED;
     if (sample->fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
         end = push_user_frames(builder, process, record, &user);
-    if (end == RINGTAIL_STACK_CHAIN_ENDED && builder->frames.count >= builder->callchain_limit)
-        end = RINGTAIL_STACK_DEPTH_LIMIT;
     if (end >= 0 && builder->frames.count == 0)
         RT_TRY(push_leaf(builder, process, record));
     return end;

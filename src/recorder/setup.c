@@ -39,7 +39,6 @@ static void ask_for_stacks(struct ringtail_event_options *event,
         event->user_registers |= rt_architecture_chain_mask(rt_architecture_native());
     if (options->call_graph != RINGTAIL_CALL_GRAPH_DWARF)
         return;
-    event->flags |= RINGTAIL_EVENT_NO_USER_CALLCHAIN;
     event->user_registers |= rt_architecture_mask(rt_architecture_native());
     event->user_stack_size = options->stack_bytes ? options->stack_bytes : LARGEST_STACK_COPY;
 }

@@ -5,8 +5,7 @@
 #include "unwind/aarch64.h"
 
 #include "base/macros.h"
-
-#define CODE_BLOCK UINT64_C(4096)
+#include "object/code.h"
 
 #define MOV_X8_RT_SIGRETURN 0xd2801168
 #define SVC_0 0xd4000001
@@ -16,37 +15,26 @@
  */
 #define SIGNAL_REGISTERS_OFFSET (128 + 176 + 8)
 
-static uint32_t instruction_in_file(struct rt_aarch64_code *code, uint64_t offset)
+uint32_t rt_aarch64_instruction(struct rt_object *object, uint64_t address)
 {
-    struct rt_image *image = &code->object->image;
     uint32_t instruction;
-    if (offset % sizeof instruction || offset > image->size - sizeof instruction)
+    if (address % sizeof instruction ||
+        rt_code_read(object, address, &instruction, sizeof instruction) != sizeof instruction)
         return 0;
-    if (offset < code->loaded.start || offset >= code->loaded.end) {
-        const uint64_t start = offset & ~(CODE_BLOCK - 1);
-        const uint64_t end = RT_MIN(start + CODE_BLOCK, image->size);
-        int result = rt_image_load(image, start, end - start);
-        code->object->stale |= result == -ESTALE;
-        if (result < 0)
-            return 0;
-        code->loaded = (struct rt_range){start, end};
-    }
-    memcpy(&instruction, image->bytes + offset, sizeof instruction);
     return instruction;
 }
 
-uint32_t rt_aarch64_instruction(struct rt_aarch64_code *code, uint64_t address)
+static unsigned call_before(struct rt_object *object, uint64_t address)
 {
-    rt_vector_each(segment, &code->object->segments)
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) &&
-            address - segment->p_vaddr < segment->p_filesz)
-            return instruction_in_file(code, address - segment->p_vaddr + segment->p_offset);
-    return 0;
+    const uint32_t instruction = rt_aarch64_instruction(object, address - 4);
+    if ((instruction & 0xfc000000) == 0x94000000)
+        return RT_CALL_DIRECT;
+    /* BLR, and its forms that authenticate. */
+    return (instruction & 0xfefff000) == 0xd63f0000 ? RT_CALL_INDIRECT : 0;
 }
 
 static bool is_in_trampoline(struct rt_object *object, uint64_t address)
 {
-    struct rt_aarch64_code code = {.object = object};
     /*
      * A caller is looked up one byte before its return address, which here is the first
      * instruction. A thread can also be stopped on the second, or in the system call after it.
@@ -54,8 +42,8 @@ static bool is_in_trampoline(struct rt_object *object, uint64_t address)
     const bool returned_to = address % 4;
     for (uint64_t done = 0; done <= (returned_to ? 0 : 8); done += 4) {
         const uint64_t start = address + returned_to - done;
-        if (rt_aarch64_instruction(&code, start) == MOV_X8_RT_SIGRETURN &&
-            rt_aarch64_instruction(&code, start + 4) == SVC_0)
+        if (rt_aarch64_instruction(object, start) == MOV_X8_RT_SIGRETURN &&
+            rt_aarch64_instruction(object, start + 4) == SVC_0)
             return true;
     }
     return false;
@@ -121,8 +109,12 @@ const struct rt_architecture rt_aarch64 = {
     .register_count = RT_COUNT(perf_numbers),
     .perf_instruction_pointer = RT_AARCH64_PC,
     .stack_pointer = RT_AARCH64_SP,
+    .frame_pointer = RT_AARCH64_FP,
+    .return_register = RT_AARCH64_LR,
+    .call_alignment = 16,
     .link_register = RT_AARCH64_LR,
     .signs_return_addresses = true,
     .mend_rule = mend_rule,
     .rule_from_code = rt_aarch64_follow_code,
+    .call_before = call_before,
 };

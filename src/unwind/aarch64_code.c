@@ -8,34 +8,18 @@
 #include "base/macros.h"
 #include "base/map.h"
 #include "unwind/aarch64.h"
+#include "unwind/symbolic.h"
 
 #define INSTRUCTION_LIMIT 4096
-#define STORE_LIMIT 24
 
 /* What the first PLT entry does, four instructions before it jumps to the loader. */
 #define PUSH_X16_AND_LR 0xa9bf7bf0
 
-enum value_kind {
-    UNKNOWN,
-    SUM,    /* register `base` at the start, plus `offset` */
-    LOADED, /* what memory held at the start, at that sum */
-};
-
-struct value {
-    uint8_t kind;
-    uint8_t base;
-    int32_t offset;
-};
-
 struct path {
     uint64_t pc;
-    struct value registers[RT_AARCH64_SP + 1];
+    struct rt_symbolic registers[RT_AARCH64_SP + 1];
     /* The callee-saved registers that were stored on the way. */
-    struct store {
-        struct value address;
-        struct value value;
-    } stores[STORE_LIMIT];
-    size_t store_count;
+    struct rt_symbolic_memory memory;
 };
 
 enum outcome {
@@ -57,52 +41,25 @@ static int32_t signed_field(uint32_t instruction, unsigned lowest, unsigned bits
     return ((int32_t)field(instruction, lowest, bits) ^ sign) - sign;
 }
 
-static struct value plus(struct value value, int32_t offset)
-{
-    if (value.kind != SUM || __builtin_add_overflow(value.offset, offset, &value.offset))
-        return (struct value){UNKNOWN};
-    return value;
-}
-
-static bool same(struct value a, struct value b)
-{
-    return a.kind == b.kind && a.base == b.base && a.offset == b.offset;
-}
-
 /* For the instructions to which register 31 is zero, not the stack pointer. */
-static void set(struct path *path, unsigned number, struct value value)
+static void set(struct path *path, unsigned number, struct rt_symbolic value)
 {
     if (number != RT_AARCH64_SP)
         path->registers[number] = value;
 }
 
-static struct store *store_at(struct path *path, struct value address)
+static void load(struct path *path, unsigned number, struct rt_symbolic address)
 {
-    for (size_t i = 0; i < path->store_count; i++)
-        if (same(path->stores[i].address, address))
-            return &path->stores[i];
-    return NULL;
+    set(path, number, rt_symbolic_load(&path->memory, address));
 }
 
-static void load(struct path *path, unsigned number, struct value address)
+static bool store(struct path *path, unsigned number, struct rt_symbolic address)
 {
-    const struct store *earlier = store_at(path, address);
-    address.kind = address.kind == SUM ? LOADED : UNKNOWN;
-    set(path, number, earlier ? earlier->value : address);
-}
-
-static bool store(struct path *path, unsigned number, struct value address)
-{
-    if (address.kind != SUM || number < RT_AARCH64_FIRST_SAVED || number == RT_AARCH64_SP)
+    if (number < RT_AARCH64_FIRST_SAVED || number == RT_AARCH64_SP)
         return true;
-    struct store *slot = store_at(path, address);
     /* With no room to remember it, a later load of the return address would be believed. */
-    if (!slot && path->store_count == STORE_LIMIT)
-        return number != RT_AARCH64_LR;
-    if (!slot)
-        slot = &path->stores[path->store_count++];
-    *slot = (struct store){address, path->registers[number]};
-    return true;
+    return rt_symbolic_store(&path->memory, address, path->registers[number]) ||
+           number != RT_AARCH64_LR;
 }
 
 /* A load or a store of one register or a pair, at a base register plus a constant. */
@@ -153,14 +110,16 @@ static struct access decode_single(uint32_t instruction)
 
 static enum outcome transfer(struct path *path, uint32_t instruction, struct access access)
 {
-    struct value *base = &path->registers[field(instruction, 5, 5)];
-    const struct value address = plus(*base, access.afterwards ? 0 : access.offset);
+    struct rt_symbolic *base = &path->registers[field(instruction, 5, 5)];
+    const struct rt_symbolic address =
+        rt_symbolic_plus(*base, access.afterwards ? 0 : access.offset);
     const bool vector = field(instruction, 26, 1);
     if (access.moves_base)
-        *base = plus(*base, access.offset);
+        *base = rt_symbolic_plus(*base, access.offset);
     for (unsigned i = 0; i < access.count && !vector; i++) {
         const unsigned number = field(instruction, 10 * i, 5);
-        const struct value at = access.wide ? plus(address, 8 * (int32_t)i) : (struct value){0};
+        const struct rt_symbolic at =
+            access.wide ? rt_symbolic_plus(address, 8 * (int32_t)i) : (struct rt_symbolic){0};
         if (access.loads)
             load(path, number, at);
         else if (!store(path, number, at))
@@ -177,7 +136,7 @@ static enum outcome access_memory(struct path *path, uint32_t instruction)
         return transfer(path, instruction, decode_single(instruction));
     /* No frame is saved or restored by the rest: indexed, exclusive and atomic accesses. */
     if (!field(instruction, 26, 1) && field(instruction, 22, 1))
-        set(path, field(instruction, 0, 5), (struct value){UNKNOWN});
+        set(path, field(instruction, 0, 5), RT_SYMBOLIC_UNKNOWN);
     return GOES_ON;
 }
 
@@ -191,33 +150,33 @@ static void compute(struct path *path, uint32_t instruction)
         (instruction & 0xbfe00000) == 0x8b200000 || (instruction & 0xff800000) == 0x92000000;
     if (sums) {
         int32_t amount = (int32_t)field(instruction, 10, 12) << 12 * field(instruction, 22, 1);
-        path->registers[target] = plus(path->registers[field(instruction, 5, 5)],
-                                       field(instruction, 30, 1) ? -amount : amount);
+        path->registers[target] = rt_symbolic_plus(path->registers[field(instruction, 5, 5)],
+                                                   field(instruction, 30, 1) ? -amount : amount);
     } else if (moves && field(instruction, 16, 5) != RT_AARCH64_SP) {
         set(path, target, path->registers[field(instruction, 16, 5)]);
     } else if (target != RT_AARCH64_SP || may_set_sp) {
-        path->registers[target] = (struct value){UNKNOWN};
+        path->registers[target] = RT_SYMBOLIC_UNKNOWN;
     }
 }
 
 static enum outcome call(struct path *path)
 {
     memset(path->registers, 0, RT_AARCH64_FIRST_SAVED * sizeof *path->registers);
-    path->registers[RT_AARCH64_LR] = (struct value){UNKNOWN};
+    path->registers[RT_AARCH64_LR] = RT_SYMBOLIC_UNKNOWN;
     return GOES_ON;
 }
 
 /* Stubs and veneers leave by x16 or x17, as a tail call. Other jumps go into a switch. */
-static enum outcome jump(struct rt_aarch64_code *code, struct path *path, unsigned number)
+static enum outcome jump(struct rt_object *object, struct path *path, unsigned number)
 {
     if (number != 16 && number != 17)
         return DEAD_END;
-    if (rt_aarch64_instruction(code, path->pc - 20) == PUSH_X16_AND_LR)
-        path->registers[RT_AARCH64_SP] = plus(path->registers[RT_AARCH64_SP], 16);
+    if (rt_aarch64_instruction(object, path->pc - 20) == PUSH_X16_AND_LR)
+        path->registers[RT_AARCH64_SP] = rt_symbolic_plus(path->registers[RT_AARCH64_SP], 16);
     return RETURNS;
 }
 
-static enum outcome branch(struct rt_aarch64_code *code, struct path *path, uint32_t instruction,
+static enum outcome branch(struct rt_object *object, struct path *path, uint32_t instruction,
                            uint64_t *other)
 {
     const uint64_t here = path->pc - 4;
@@ -225,7 +184,7 @@ static enum outcome branch(struct rt_aarch64_code *code, struct path *path, uint
     if (instruction == 0xd65f03c0 || (instruction & ~0x400u) == 0xd65f0bff)
         return RETURNS;
     if ((instruction & 0xfffffc1f) == 0xd61f0000)
-        return jump(code, path, field(instruction, 5, 5));
+        return jump(object, path, field(instruction, 5, 5));
     if (field(instruction, 26, 6) == 0x25 || (instruction & 0xfeff0000) == 0xd63f0000)
         return call(path);
     if (field(instruction, 26, 6) == 0x05) {
@@ -243,71 +202,59 @@ static enum outcome branch(struct rt_aarch64_code *code, struct path *path, uint
                                                                                          : DEAD_END;
 }
 
-static enum outcome execute(struct rt_aarch64_code *code, struct path *path, uint64_t *other)
+static enum outcome execute(struct rt_object *object, struct path *path, uint64_t *other)
 {
-    const uint32_t instruction = rt_aarch64_instruction(code, path->pc);
+    const uint32_t instruction = rt_aarch64_instruction(object, path->pc);
     const unsigned group = field(instruction, 25, 4);
     path->pc += 4;
     if ((group & 0xe) == 0xa)
-        return branch(code, path, instruction, other);
+        return branch(object, path, instruction, other);
     if ((group & 0x5) == 0x4)
         return access_memory(path, instruction);
     if ((group & 0xe) == 0x8 || (group & 0x7) == 0x5)
         compute(path, instruction);
     /* ADDVL moves the stack pointer by an amount that only the CPU knows. */
     if ((instruction & 0xffa0f81f) == 0x0420501f)
-        path->registers[RT_AARCH64_SP] = (struct value){UNKNOWN};
+        path->registers[RT_AARCH64_SP] = RT_SYMBOLIC_UNKNOWN;
     return group == 0 ? DEAD_END : GOES_ON;
-}
-
-/* False if it cannot be told from the registers and the stack at the start. */
-static bool source_of(struct value value, struct value cfa, struct rt_value_source *source)
-{
-    source->kind = RT_REGISTER_PLUS_VALUE;
-    source->detail = value.kind == SUM ? value.base : RT_REGISTER_LIMIT;
-    source->value = value.offset;
-    if (value.kind != LOADED || value.base != cfa.base ||
-        __builtin_sub_overflow(value.offset, cfa.offset, &source->value))
-        return value.kind == SUM;
-    source->kind = RT_SAVED_AT_OFFSET;
-    return true;
 }
 
 static bool make_rule(const struct path *path, struct rt_rule *rule)
 {
-    const struct value cfa = path->registers[RT_AARCH64_SP];
+    const struct rt_symbolic cfa = path->registers[RT_AARCH64_SP];
     struct rt_value_source source;
     /* A path through a call that never returns runs on into other code, and fails here. */
-    if (cfa.kind != SUM || !source_of(path->registers[RT_AARCH64_LR], cfa, &source))
+    if (cfa.kind != RT_SYMBOLIC_SUM ||
+        !rt_symbolic_source(path->registers[RT_AARCH64_LR], cfa, &source))
         return false;
     *rule = (struct rt_rule){.kind = RT_RULE_STEP, .return_register = RT_AARCH64_LR};
-    source_of(cfa, cfa, &rule->cfa);
+    rt_symbolic_source(cfa, cfa, &rule->cfa);
     for (uint8_t number = RT_AARCH64_FIRST_SAVED; number <= RT_AARCH64_LR; number++) {
         source.target = number;
-        source_of(path->registers[number], cfa, &source);
-        if (!same(path->registers[number], (struct value){SUM, number, 0}))
+        rt_symbolic_source(path->registers[number], cfa, &source);
+        if (!rt_symbolic_same(path->registers[number], rt_symbolic_register(number)))
             rule->registers[rule->count++] = source;
     }
     return true;
 }
 
-static struct path path_from(uint64_t address)
+static struct path path_from(uint64_t address, bool is_caller)
 {
     /* A caller is looked up inside its call, and goes on after it. */
     struct path path = {.pc = rt_round_up(address, 4)};
     for (uint8_t number = 0; number <= RT_AARCH64_SP; number++)
-        path.registers[number] = (struct value){SUM, number, 0};
-    if (path.pc != address)
+        path.registers[number] = rt_symbolic_register(number);
+    if (is_caller)
         call(&path);
     return path;
 }
 
-int rt_aarch64_follow_code(struct rt_object *object, uint64_t address, struct rt_rule *rule)
+int rt_aarch64_follow_code(struct rt_object *object, uint64_t address, bool is_caller,
+                           struct rt_rule *rule)
 {
-    struct rt_aarch64_code code = {.object = object};
     RT_SCOPED(rt_map_free) struct rt_map seen = {0};
     RT_SCOPED_VECTOR RT_VECTOR(struct path) untried = {0};
-    RT_TRY(rt_vector_push(&untried, path_from(address)));
+    RT_TRY(rt_vector_push(&untried, path_from(address, is_caller)));
     while (untried.count) {
         struct path path = untried.items[--untried.count];
         enum outcome outcome = GOES_ON;
@@ -315,7 +262,7 @@ int rt_aarch64_follow_code(struct rt_object *object, uint64_t address, struct rt
                !rt_map_get(&seen, path.pc, 0)) {
             uint64_t other = 0;
             RT_TRY(rt_map_put(&seen, path.pc, 0, 1));
-            outcome = execute(&code, &path, &other);
+            outcome = execute(object, &path, &other);
             if (outcome != FORKS)
                 continue;
             RT_TRY(rt_vector_push(&untried, path));

@@ -127,7 +127,7 @@ static uint64_t compute(struct evaluation *state, const Dwarf_Op *operation,
     case DW_OP_bregx:
         return read_register(state, machine, operation->number) + operation->number2;
     case DW_OP_deref:
-        return dereference(state, machine, sizeof(uint64_t));
+        return dereference(state, machine, machine->word_size);
     case DW_OP_deref_size:
         return dereference(state, machine, operation->number);
     case DW_OP_dup:

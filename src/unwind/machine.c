@@ -21,7 +21,6 @@ uint64_t rt_architecture_mask(const struct rt_architecture *architecture)
 
 uint64_t rt_architecture_chain_mask(const struct rt_architecture *architecture)
 {
-    if (!architecture || !architecture->link_register)
-        return 0;
-    return UINT64_C(1) << architecture->perf_numbers[architecture->link_register];
+    return architecture ? UINT64_C(1) << architecture->perf_numbers[architecture->return_register]
+                        : 0;
 }

@@ -8,6 +8,8 @@
 
 /* The most code that a program's entry point runs before its first real function. */
 #define ENTRY_CODE_LIMIT 128
+/* The same where no table shows the next function to begin. */
+#define BARE_ENTRY_CODE_LIMIT 32
 
 static bool fits(Dwarf_Word value)
 {
@@ -64,9 +66,9 @@ static int compile_register(struct rt_rules *rules, const Dwarf_Op *operations, 
                            is_value ? RT_EXPRESSION_VALUE : RT_SAVED_AT_EXPRESSION, source);
 }
 
-static int compile(struct rt_rules *rules, Dwarf_Frame *frame, struct rt_rule *rule)
+static int compile(struct rt_rules *rules, const struct rt_architecture *architecture,
+                   Dwarf_Frame *frame, struct rt_rule *rule)
 {
-    const struct rt_architecture *architecture = rules->architecture;
     int return_register = dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame);
     if (return_register < 0 || (unsigned)return_register >= architecture->register_count)
         return -EINVAL;
@@ -105,85 +107,148 @@ static bool is_entry_code(struct rt_object *object, uint64_t address)
     if (entry == 0 || address - entry >= ENTRY_CODE_LIMIT)
         return false;
     const struct rt_range *function = rt_function_before(object, address);
-    return function && function->end <= entry;
+    return function ? function->end <= entry : address - entry < BARE_ENTRY_CODE_LIMIT;
 }
 
-static bool is_native(const struct rt_rules *rules, const struct rt_object *object)
+/* NULL for a foreign one. */
+static const struct rt_architecture *architecture_of(const struct rt_rules *rules,
+                                                     const struct rt_object *object)
 {
-    return object->header.e_machine == rules->architecture->elf_machine;
+    const struct rt_architecture *architecture = rules->architecture;
+    while (architecture && architecture->elf_machine != object->header.e_machine)
+        architecture = architecture->narrow;
+    return architecture;
 }
 
-static int open_tables(struct rt_rules *rules, const struct rt_module *module, Dwarf_CFI **cfi)
+static Dwarf_Frame *frame_in(Dwarf_CFI *cfi, uint64_t address)
 {
-    while (rules->tables.count <= module->index)
+    Dwarf_Frame *frame;
+    return cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0 ? frame : NULL;
+}
+
+/* The caller frees the frame. */
+static int find_frame(struct rt_rules *rules, struct rt_code_address code, Dwarf_Frame **frame)
+{
+    struct rt_object *object = code.module->object;
+    while (rules->tables.count <= code.module->index)
         RT_TRY(rt_vector_push(&rules->tables, (struct rt_module_tables){0}));
-    struct rt_module_tables *tables = &rules->tables.items[module->index];
-    if (!tables->opened && is_native(rules, module->object) &&
-        rt_object_load_unwind_tables(module->object))
-        tables->cfi = dwarf_getcfi_elf(module->object->elf);
+    struct rt_module_tables *tables = &rules->tables.items[code.module->index];
+    if (!tables->opened && rt_object_load_unwind_tables(object))
+        tables->cfi = dwarf_getcfi_elf(object->elf);
     tables->opened = true;
-    *cfi = tables->cfi;
+    *frame = frame_in(tables->cfi, code.address);
+    /* Go's .debug_frame does not say where the frame pointer is saved, and marks no root. */
+    if (*frame || object->is_go)
+        return 0;
+    if (!tables->debug_frame_opened)
+        rt_debug_frame_open(&tables->debug_frame, object, code.module->path);
+    tables->debug_frame_opened = true;
+    *frame = frame_in(tables->debug_frame.cfi, code.address);
     return 0;
 }
 
-static int rule_from_table(struct rt_rules *rules, struct rt_code_address code,
-                           struct rt_rule *rule)
+static int rule_from_table(struct rt_rules *rules, const struct rt_architecture *architecture,
+                           struct rt_code_address code, struct rt_rule *rule)
 {
-    Dwarf_CFI *cfi;
-    RT_TRY(open_tables(rules, code.module, &cfi));
     RT_SCOPED_FREE Dwarf_Frame *frame = NULL;
-    if (!cfi || dwarf_cfi_addrframe(cfi, code.address, &frame) < 0) {
-        frame = NULL;
-        rule->kind = RT_RULE_MISSING;
+    RT_TRY(find_frame(rules, code, &frame));
+    if (!frame)
         return 0;
-    }
-    int result = compile(rules, frame, rule);
+    rule->kind = RT_RULE_STEP;
+    int result = compile(rules, architecture, frame, rule);
     if (result == -EINVAL)
         rule->kind = RT_RULE_BROKEN;
     return result == -EINVAL ? 0 : result;
 }
 
-static int make_rule(struct rt_rules *rules, struct rt_code_address code, struct rt_rule *rule)
+static int make_rule(struct rt_rules *rules, struct rt_code_address code, bool is_caller,
+                     struct rt_rule *rule)
 {
-    const struct rt_architecture *architecture = rules->architecture;
     struct rt_object *object = code.module->object;
-    RT_TRY(rule_from_table(rules, code, rule));
+    const struct rt_architecture *architecture = architecture_of(rules, object);
+    rule->kind = RT_RULE_MISSING;
+    if (!architecture)
+        return 0;
+    RT_TRY(rule_from_table(rules, architecture, code, rule));
     if (rule->kind == RT_RULE_MISSING && is_entry_code(object, code.address))
         rule->kind = RT_RULE_ROOT;
-    if (!is_native(rules, object))
+    architecture->mend_rule(object, code.address, rule);
+    /* Go's callers all have a frame pointer. */
+    if (rule->kind != RT_RULE_MISSING || (object->is_go && is_caller))
         return 0;
-    if (architecture->mend_rule)
-        architecture->mend_rule(object, code.address, rule);
-    if (rule->kind == RT_RULE_MISSING && architecture->rule_from_code)
-        return architecture->rule_from_code(object, code.address, rule);
+    RT_TRY(architecture->rule_from_code(object, code.address, is_caller, rule));
+    rule->guessed = true;
     return 0;
 }
 
-static uint64_t add_rule(struct rt_rules *rules, struct rt_code_address code)
+static uint64_t add_rule(struct rt_rules *rules, struct rt_code_address code, bool is_caller)
 {
     union rt_rule_space made = {0};
     uint64_t place = rules->storage.count + 1;
-    if (make_rule(rules, code, &made.rule) < 0 ||
+    if (make_rule(rules, code, is_caller, &made.rule) < 0 ||
         rt_bytes_append(&rules->storage, &made,
                         sizeof made.rule + made.rule.count * sizeof(struct rt_value_source)) < 0 ||
-        rt_map_put(&rules->index, code.address, (uintptr_t)code.module, place) < 0)
+        rt_map_put(&rules->index, code.address, (uintptr_t)code.module + is_caller, place) < 0)
         return 0;
     return place;
 }
 
-const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code)
+const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code,
+                                    bool is_caller)
 {
-    uint64_t place = rt_map_get(&rules->index, code.address, (uintptr_t)code.module);
+    uint64_t place = rt_map_get(&rules->index, code.address, (uintptr_t)code.module + is_caller);
     if (!place)
-        place = add_rule(rules, code);
+        place = add_rule(rules, code, is_caller);
     return place ? (const void *)(rules->storage.items + place - 1) : NULL;
+}
+
+int rt_rules_call_before(struct rt_rules *rules, struct rt_code_address code)
+{
+    uint64_t known = rt_map_get(&rules->calls, code.address, (uintptr_t)code.module);
+    if (!known) {
+        const struct rt_architecture *architecture = architecture_of(rules, code.module->object);
+        known = 1 + (architecture ? architecture->call_before(code.module->object, code.address + 1)
+                                  : 0);
+        RT_TRY(rt_map_put(&rules->calls, code.address, (uintptr_t)code.module, known));
+    }
+    return (int)known - 1;
+}
+
+static bool saved_offset(const struct rt_rule *rule, unsigned number, int64_t *offset)
+{
+    for (size_t i = 0; i < rule->count; i++) {
+        *offset = rule->registers[i].value;
+        if (rule->registers[i].target == number)
+            return rule->registers[i].kind == RT_SAVED_AT_OFFSET;
+    }
+    return false;
+}
+
+bool rt_rule_keeps_frame_pointer(const struct rt_rule *rule,
+                                 const struct rt_architecture *architecture)
+{
+    int64_t frame;
+    int64_t address;
+    if (rule->kind != RT_RULE_STEP || rule->signal_frame ||
+        !saved_offset(rule, architecture->frame_pointer, &frame) ||
+        !saved_offset(rule, rule->return_register, &address) ||
+        address != frame + architecture->bits / 8)
+        return false;
+    /* On aarch64 the pair is saved together only as a frame record, which tables seldom build on.
+     */
+    return architecture->link_register ||
+           (rule->cfa.kind == RT_REGISTER_PLUS_VALUE &&
+            rule->cfa.detail == architecture->frame_pointer && rule->cfa.value == -frame);
 }
 
 void rt_rules_free(struct rt_rules *rules)
 {
-    rt_vector_each(tables, &rules->tables)
+    rt_vector_each(tables, &rules->tables) {
         if (tables->cfi)
             dwarf_cfi_end(tables->cfi);
+        rt_debug_frame_close(&tables->debug_frame);
+    }
+    rt_map_free(&rules->calls);
     rt_vector_free(&rules->tables);
     rt_vector_free(&rules->operations);
     rt_vector_free(&rules->storage);

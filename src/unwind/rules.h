@@ -6,6 +6,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "object/debug_frame.h"
 #include "process/modules.h"
 #include "unwind/machine.h"
 
@@ -38,6 +39,8 @@ struct rt_rule {
     /* The kernel made this frame to run a signal handler: the caller was interrupted, not calling.
      */
     bool signal_frame;
+    /* It comes from following the code, not from a table. */
+    bool guessed;
     uint8_t return_register;
     uint8_t count;
     struct rt_value_source cfa;
@@ -54,6 +57,9 @@ union rt_rule_space {
 struct rt_module_tables {
     Dwarf_CFI *cfi;
     bool opened;
+    /* Looked for only once .eh_frame has lacked a rule. */
+    struct rt_debug_frame debug_frame;
+    bool debug_frame_opened;
 };
 
 struct rt_rules {
@@ -61,14 +67,26 @@ struct rt_rules {
     /* From an address and a module to the offset + 1 of the rule in `storage`. */
     struct rt_map index;
     rt_bytes storage;
+    /* Likewise to the kinds of call that end after the address, + 1. */
+    struct rt_map calls;
     RT_VECTOR(Dwarf_Op) operations;
     /* By module index. */
     RT_VECTOR(struct rt_module_tables) tables;
 };
 
-/* The rule for code in a module that has an object. Lent until the next call; NULL for lack of
- * memory. */
-const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code);
+/*
+ * The rule for code in a module that has an object. A caller's address is its return address minus
+ * one. The rule is lent until the next call of this function; NULL for lack of memory.
+ */
+const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code,
+                                    bool is_caller);
+
+/* For a caller's address: the enum rt_call_kind bits of the calls that it can be in, or -ENOMEM. */
+int rt_rules_call_before(struct rt_rules *rules, struct rt_code_address code);
+
+/* Whether the frame pointer leads to this frame's own return address. */
+bool rt_rule_keeps_frame_pointer(const struct rt_rule *rule,
+                                 const struct rt_architecture *architecture);
 
 /* To be called before the modules are freed. */
 void rt_rules_free(struct rt_rules *rules);

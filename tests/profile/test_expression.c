@@ -16,6 +16,7 @@ static bool run(const Dwarf_Op *operations, size_t count, uint64_t ip, uint64_t 
     struct rt_machine machine = {
         .registers = {[SP] = STACK, [IP] = ip},
         .known = 1u << SP | 1u << IP,
+        .word_size = 8,
         .stack = (const uint8_t *)stack,
         .stack_size = sizeof stack,
         .stack_address = STACK,
