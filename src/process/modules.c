@@ -24,6 +24,7 @@ struct request {
 enum key_kind {
     BY_BUILD_ID,
     BY_STATUS,
+    BY_NAME,
     UNREADABLE
 };
 
@@ -57,6 +58,7 @@ static struct rt_module *add(struct rt_modules *modules, enum rt_module_kind kin
         return NULL;
     module->index = (uint32_t)modules->all.count - 1;
     module->kind = kind;
+    module->debug_search = &modules->debug_search;
     module->path = RT_TAKE(copy);
     module->object = object ? RT_TAKE(*object) : NULL;
     if (module->object)
@@ -82,6 +84,18 @@ void rt_modules_free(struct rt_modules *modules)
     }
     rt_vector_free(&modules->all);
     rt_map_free(&modules->known);
+    rt_debug_search_free(&modules->debug_search);
+}
+
+struct rt_module *rt_modules_named(struct rt_modules *modules, enum rt_module_kind kind,
+                                   const char *name)
+{
+    XXH128_hash_t key = key_of(name, BY_NAME, &kind, sizeof kind);
+    struct rt_module *module = find(modules, key);
+    if (module)
+        return module;
+    module = add(modules, kind, name, NULL);
+    return remember(modules, key, module) == 0 ? module : NULL;
 }
 
 static uint64_t nanoseconds_of(struct timespec time)
@@ -127,6 +141,8 @@ static int try_path(struct rt_modules *modules, const struct request *request, c
     if (!*module || (*module)->object->stale)
         *module = add(modules, RT_MODULE_FILE, request->path, &object);
     RT_TRY(remember(modules, key, *module));
+    if (!(*module)->pid)
+        (*module)->pid = request->pid;
     return remember(modules, by_status, *module);
 }
 

@@ -4,7 +4,7 @@
 #include <ringtail/record.h>
 
 #include "base/map.h"
-#include "object/object.h"
+#include "object/debug_file.h"
 
 enum rt_module_kind {
     RT_MODULE_FILE, /* the vdso too */
@@ -23,7 +23,17 @@ struct rt_module {
     struct rt_object *object;
     /* Why a file has no object, as a negative errno. -ESTALE: the file there is another one. */
     int failure;
+    /* The first process seen to map it, whose root may have its debug file, or 0. */
+    int pid;
+    /* May be NULL. */
+    struct rt_debug_search *debug_search;
 };
+
+/* For the calls in object/debug_file.h. */
+static inline struct rt_debug_origin rt_module_origin(const struct rt_module *module)
+{
+    return (struct rt_debug_origin){module->path, module->pid, module->debug_search};
+}
 
 /* An address in a module's own terms. It has no padding, so arrays of it can be hashed. */
 struct rt_code_address {
@@ -43,11 +53,16 @@ struct rt_modules {
     struct rt_module *anonymous;
     /* Stands for addresses in no mapping. */
     struct rt_module *unknown;
+    struct rt_debug_search debug_search;
 };
 
 /* `modules` must be freed even on failure. */
 int rt_modules_init(struct rt_modules *modules);
 void rt_modules_free(struct rt_modules *modules);
+
+/* The module of this name that has no file, which is made if it is new. NULL for lack of memory. */
+struct rt_module *rt_modules_named(struct rt_modules *modules, enum rt_module_kind kind,
+                                   const char *name);
 
 /*
  * The module that a mapping shows. Its file is opened and pinned now, while it is likeliest still

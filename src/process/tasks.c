@@ -100,6 +100,8 @@ static int apply_name(struct rt_tasks *tasks, const struct ringtail_record *reco
         return -ENOMEM;
     thread->process->parent_pid = parent_pid;
     thread->process->in_exec |= exec;
+    if (exec)
+        thread->process->start_time = record->time;
     snprintf(thread->name, sizeof thread->name, "%s", record->name->text);
     thread->tag = 0;
     return 0;
@@ -122,6 +124,8 @@ static int apply_fork(struct rt_tasks *tasks, const struct ringtail_record *reco
         return -ENOMEM;
     }
     memcpy(child->name, before.name, sizeof child->name);
+    if (new_process && !record->synthetic)
+        child->process->start_time = record->time;
     if (new_process) {
         child->process->space = space;
         child->process->parent_pid = task->parent_pid;

@@ -7,6 +7,8 @@ struct rt_process {
     int pid;
     /* 0 if unknown. */
     int parent_pid;
+    /* Of its fork or its latest exec. 0 if that was before the first record. */
+    uint64_t start_time;
     /* It lives for as long as a thread refers to it. */
     size_t references;
     struct rt_address_space *space;

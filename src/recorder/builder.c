@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/macros.h"
+#include "recorder/debug_notes.h"
+#include "recorder/kernel_frames.h"
 
 /* Past this many, one note stands for the rest of the files that could not be read. */
 #define MODULE_NOTE_LIMIT 5
@@ -14,6 +16,7 @@ int rt_builder_init(struct rt_builder *builder, uint64_t wall_offset)
     *builder = (struct rt_builder){
         .rules.architecture = rt_architecture_native(),
         .stacks.locations.profile = &builder->profile,
+        .jit = {&builder->tasks, &builder->stacks},
         .callchain_limit =
             (size_t)rt_file_number("/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH),
     };
@@ -23,6 +26,7 @@ int rt_builder_init(struct rt_builder *builder, uint64_t wall_offset)
 
 void rt_builder_free(struct rt_builder *builder)
 {
+    rt_jit_free(&builder->jit);
     rt_stacks_free(&builder->stacks);
     rt_rules_free(&builder->rules);
     rt_tasks_free(&builder->tasks);
@@ -165,6 +169,9 @@ static int add_sample(struct rt_builder *builder, const struct ringtail_record *
     };
     rt_vector_each(frame, &builder->frames)
         row.guessed_frames += frame->guessed;
+    RT_TRY(rt_kernel_frames_place(&builder->stacks.kernel, &builder->tasks.modules,
+                                  &builder->frames, record->time));
+    RT_TRY(rt_jit_name_frames(&builder->jit, record, &builder->frames));
     RT_TRY(rt_stacks_intern(&builder->stacks, record->tid, &builder->frames, &row.node));
     RT_TRY(rt_profile_derive(profile));
     RT_TRY(rt_vector_push(&profile->samples, row));
@@ -182,8 +189,11 @@ int rt_builder_add(struct rt_builder *builder, const struct ringtail_record *rec
     case RINGTAIL_RECORD_LOST_SAMPLES:
         return rt_vector_push(&builder->profile.gaps,
                               (struct rt_gap_row){record->time, record->lost->count, record->cpu});
+    case RINGTAIL_RECORD_KERNEL_SYMBOL:
+        return rt_kernel_names_apply(&builder->stacks.kernel, record->kernel_symbol, record->time);
     default:
-        return rt_tasks_apply(&builder->tasks, record);
+        RT_TRY(rt_tasks_apply(&builder->tasks, record));
+        return rt_jit_apply(&builder->jit, record);
     }
 }
 
@@ -210,7 +220,7 @@ int rt_builder_note_limits(struct rt_builder *builder)
             !rt_map_get(&builder->noted_modules, module->index, 0))
             RT_TRY(note_module(builder, module, failure));
     }
-    if (!builder->stacks.namer.kernel_names_hidden)
+    if (!builder->stacks.kernel.hidden)
         return 0;
     return rt_profile_note(
         &builder->profile, RT_NOTE_WARNING, "kernel-names-hidden",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "process/tasks.h"
+#include "recorder/jit.h"
 #include "recorder/stacks.h"
 
 struct rt_builder {
@@ -9,6 +10,7 @@ struct rt_builder {
     struct rt_tasks tasks;
     struct rt_rules rules;
     struct rt_stacks stacks;
+    struct rt_jit jit;
     /* From a thread's ids and name to its row + 1. */
     struct rt_map threads;
     rt_frames frames;

@@ -65,6 +65,13 @@ static const struct ringtail_name *pack_name(struct packer *packer, struct ringt
     return pack(packer, &name, sizeof name);
 }
 
+static const struct ringtail_kernel_symbol *pack_kernel_symbol(struct packer *packer,
+                                                               struct ringtail_kernel_symbol symbol)
+{
+    symbol.name = pack_string(packer, symbol.name);
+    return pack(packer, &symbol, sizeof symbol);
+}
+
 static bool pack_body(struct packer *packer, const struct ringtail_record *from,
                       struct ringtail_record *to)
 {
@@ -77,6 +84,9 @@ static bool pack_body(struct packer *packer, const struct ringtail_record *from,
         return true;
     case RINGTAIL_RECORD_NAME:
         to->name = pack_name(packer, *from->name);
+        return true;
+    case RINGTAIL_RECORD_KERNEL_SYMBOL:
+        to->kernel_symbol = pack_kernel_symbol(packer, *from->kernel_symbol);
         return true;
     case RINGTAIL_RECORD_FORK:
     case RINGTAIL_RECORD_EXIT:

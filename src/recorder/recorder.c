@@ -19,6 +19,9 @@ static int prepare_profile(struct ringtail_recorder *recorder, const struct ring
     struct rt_builder *builder = &recorder->worker.builder;
     uint64_t wall_time = rt_system_now(CLOCK_REALTIME);
     RT_TRY(rt_builder_init(builder, wall_time - ringtail_session_now(recorder->session)));
+    if (target->clock != RINGTAIL_CLOCK_MONOTONIC)
+        builder->jit.monotonic_offset = builder->stacks.kernel.monotonic_offset =
+            rt_system_now(CLOCK_MONOTONIC) - ringtail_session_now(recorder->session);
     RT_TRY(rt_setup_add_events(&builder->profile, config, recorder->session));
     while (recorder->events.count < builder->profile.events.count)
         RT_TRY(rt_vector_push(&recorder->events, (struct rt_event_progress){0}));
@@ -33,6 +36,7 @@ static int prepare(struct ringtail_recorder *recorder, const struct ringtail_con
     int result = prepare_profile(recorder, config, target);
     if (result < 0)
         return rt_fail(error, result, "cannot prepare the profile: %s", rt_strerror(result));
+    RT_TRY(rt_debug_search_init(&recorder->worker.builder.tasks.modules.debug_search, options->debug_dirs, options->flags & RINGTAIL_RECORDER_DEBUGINFOD, error));
     if (!options->path && options->callback)
         return 0;
     RT_TRY(rt_output_open(&recorder->worker.output,
@@ -50,7 +54,8 @@ int ringtail_recorder_open(const struct ringtail_config *config,
     struct ringtail_session_options our_target;
     struct ringtail_recorder_options our_options;
     RT_TRY(rt_options_import(&our_target, target, no_fallbacks, error));
-    RT_TRY(rt_options_import(&our_options, options, stack_bytes, error));
+    RT_TRY(rt_options_import(&our_options, options, flags, error));
+    RT_TRY(rt_flags_check(our_options.flags, RINGTAIL_RECORDER_DEBUGINFOD, "flags", error));
     struct ringtail_recorder *made = calloc(1, sizeof *made);
     if (!made)
         return rt_fail_memory(error);

@@ -17,7 +17,7 @@
 
 #define SIDE_BAND                                                                        \
     (RINGTAIL_SIDE_BAND_NAMES | RINGTAIL_SIDE_BAND_TASKS | RINGTAIL_SIDE_BAND_MAPPINGS | \
-     RINGTAIL_SIDE_BAND_BUILD_IDS)
+     RINGTAIL_SIDE_BAND_BUILD_IDS | RINGTAIL_SIDE_BAND_KERNEL_SYMBOLS)
 
 static struct ringtail_event_options options_at(const struct ringtail_config *config, size_t index)
 {

@@ -26,20 +26,47 @@ static int intern_module(struct rt_stacks *stacks, const struct rt_module *modul
     return 0;
 }
 
+static uint64_t key_of(struct rt_code_address code)
+{
+    return (uint64_t)code.generation << 32 | code.module->index << 1 | code.guessed;
+}
+
+static int add_location(struct rt_stacks *stacks, struct rt_code_address code,
+                        const struct rt_naming *naming, uint32_t *index)
+{
+    uint32_t module;
+    RT_TRY(intern_module(stacks, code.module, &module));
+    RT_TRY(rt_locations_add(&stacks->locations, module, code.address, naming,
+                            code.guessed ? RT_LOCATION_GUESSED : 0, index));
+    return rt_map_put(&stacks->located, code.address, key_of(code), *index + UINT64_C(1));
+}
+
+int rt_stacks_place(struct rt_stacks *stacks, struct rt_code_address *code,
+                    const struct rt_naming *naming, uint32_t *location)
+{
+    code->generation = ++stacks->generation;
+    return add_location(stacks, *code, naming, location);
+}
+
+static int find_name(struct rt_stacks *stacks, struct rt_code_address code)
+{
+    if (code.module->kind != RT_MODULE_KERNEL)
+        return rt_namer_find(&stacks->namer, code, &stacks->naming);
+    const struct rt_loaded_symbol symbol = rt_kernel_names_find(&stacks->kernel, code.address);
+    return rt_naming_reset(
+        &stacks->naming, symbol.start,
+        (struct rt_source_frame){symbol.name, symbol.name ? strlen(symbol.name) : 0});
+}
+
 static int intern_location(struct rt_stacks *stacks, struct rt_code_address code, uint32_t *index)
 {
-    const uint64_t key = (uint64_t)code.generation << 32 | code.module->index << 1 | code.guessed;
-    const uint64_t known = rt_map_get(&stacks->located, code.address, key);
+    const uint64_t known = rt_map_get(&stacks->located, code.address, key_of(code));
     if (known) {
         *index = (uint32_t)known - 1;
         return 0;
     }
-    uint32_t module;
-    RT_TRY(intern_module(stacks, code.module, &module));
-    RT_TRY(rt_namer_find(&stacks->namer, code, &stacks->naming));
-    RT_TRY(rt_locations_add(&stacks->locations, module, code.address, &stacks->naming,
-                            code.guessed ? RT_LOCATION_GUESSED : 0, index));
-    return rt_map_put(&stacks->located, code.address, key, *index + UINT64_C(1));
+    RT_TRY(find_name(stacks, code));
+    return add_location(stacks, code, &stacks->naming, index);
 }
 
 /* How many frames two stacks have in common, from the root. */
@@ -96,6 +123,7 @@ bool rt_stacks_use_module(const struct rt_stacks *stacks, const struct rt_module
 void rt_stacks_free(struct rt_stacks *stacks)
 {
     rt_namer_free(&stacks->namer);
+    rt_kernel_names_free(&stacks->kernel);
     rt_map_free(&stacks->nodes);
     rt_map_free(&stacks->located);
     rt_locations_free(&stacks->locations);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/locations.h"
+#include "symbol/kernel.h"
 #include "symbol/namer.h"
 #include "unwind/unwind.h"
 
@@ -20,7 +21,10 @@ struct rt_recent_stack {
 struct rt_stacks {
     struct rt_locations locations;
     struct rt_namer namer;
+    struct rt_kernel_names kernel;
     struct rt_naming naming;
+    /* The last that rt_stacks_place() gave out. */
+    uint32_t generation;
     /* From a stack's hash to its node. */
     struct rt_map nodes;
     /* Each gives a row's index + 1. */
@@ -31,6 +35,13 @@ struct rt_stacks {
 };
 
 int rt_stacks_intern(struct rt_stacks *stacks, int tid, const rt_frames *frames, uint32_t *node);
+
+/*
+ * Adds a location for code that the caller has named itself, and gives `code` a new generation,
+ * under which frames find that location.
+ */
+int rt_stacks_place(struct rt_stacks *stacks, struct rt_code_address *code,
+                    const struct rt_naming *naming, uint32_t *location);
 
 /* Whether any stack so far has had a frame in this module. */
 bool rt_stacks_use_module(const struct rt_stacks *stacks, const struct rt_module *module);

@@ -39,8 +39,10 @@ static int handle(struct rt_worker *worker, const struct rt_message *message)
 {
     struct rt_builder *builder = &worker->builder;
     if (message->kind == RT_MESSAGE_CHECKPOINT) {
+        const struct rt_checkpoint *checkpoint = (const void *)message;
+        RT_TRY_MEMORY(&worker->error, rt_jit_catch_up(&builder->jit, checkpoint->last));
         RT_TRY_MEMORY(&worker->error, rt_builder_note_limits(builder));
-        RT_TRY_MEMORY(&worker->error, rt_totals_add(&builder->profile, (const void *)message));
+        RT_TRY_MEMORY(&worker->error, rt_totals_add(&builder->profile, checkpoint));
         return rt_worker_flush(worker, &worker->error);
     }
     int sampled = rt_builder_add(builder, &((const struct rt_record_message *)message)->record);

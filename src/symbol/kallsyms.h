@@ -1,12 +1,38 @@
-/* The kernel's function names. */
+/* The kernel's function names at one moment. */
 #pragma once
 
 #include "symbol/table.h"
 
 #define RT_KALLSYMS "/proc/kallsyms"
+#define RT_KERNEL_OWNER_BPF "bpf"
 
-/*
- * Appends the functions in the text of kallsyms, which is cut up in place and owns the names.
- * Appends nothing if the addresses are hidden, as they all read as zero then.
- */
-int rt_kallsyms_parse(char *text, rt_symbol_table *table);
+/* A function that can come and go: one of a kernel module, or a BPF program. */
+struct rt_loaded_symbol {
+    uint64_t start;
+    uint64_t end;
+    const char *name;
+    /* The module's name, or RT_KERNEL_OWNER_BPF. */
+    const char *owner;
+};
+
+/* All zeros is an empty one. */
+struct rt_kallsyms {
+    /* Cut up in place. It owns the names. */
+    char *text;
+    rt_symbol_table core;
+    /* In order, and without overlaps. */
+    RT_VECTOR(struct rt_loaded_symbol) loaded;
+};
+
+/* Takes the text. Finds nothing if the addresses are hidden, as they all read as zero then. */
+int rt_kallsyms_parse(struct rt_kallsyms *symbols, char *text);
+
+/* NULL in the gaps. */
+struct rt_loaded_symbol *rt_kallsyms_find_loaded(const struct rt_kallsyms *symbols,
+                                                 uint64_t address);
+
+/* Sets the size of the loaded function that starts at this address, which kallsyms leaves out. */
+void rt_kallsyms_set_size(struct rt_kallsyms *symbols, uint64_t start, uint64_t size);
+
+/* It also serves as a scope guard. */
+void rt_kallsyms_free(struct rt_kallsyms *symbols);

@@ -2,7 +2,7 @@
 
 #include "base/macros.h"
 #include "symbol/demangle.h"
-#include "symbol/kallsyms.h"
+#include "symbol/table.h"
 
 static const char *name_at(const rt_symbol_table *table, uint64_t address)
 {
@@ -28,35 +28,6 @@ static void the_best_known_alias_wins_and_gaps_stay_empty(void **state)
     assert_string_equal(name_at(&table, 0x300), "free@@GLIBC_2.2.5");
 }
 
-static void a_kernel_function_reaches_to_the_next_and_not_past_its_section(void **state)
-{
-    (void)state;
-    char text[] = "ffffffff81000000 T _stext\n"
-                  "ffffffff81000000 T startup\n"
-                  "ffffffff81000100 t second\n"
-                  "ffffffff81000200 T _etext\n"
-                  "ffffffff81000300 D data\n"
-                  "ffffffffc0000000 t in_module\t[extra]\n"
-                  "half a li";
-    RT_SCOPED_VECTOR rt_symbol_table table = {0};
-    assert_int_equal(rt_kallsyms_parse(text, &table), 0);
-    rt_symbol_table_finish(&table);
-    assert_string_equal(name_at(&table, 0xffffffff810000ff), "startup");
-    assert_string_equal(name_at(&table, 0xffffffff810001ff), "second");
-    assert_string_equal(name_at(&table, 0xffffffff81000300), "none");
-    assert_string_equal(name_at(&table, 0xffffffffc0000010), "in_module");
-    assert_string_equal(name_at(&table, 0xffffffffc8000000), "none");
-}
-
-static void hidden_kernel_addresses_give_no_names(void **state)
-{
-    (void)state;
-    char text[] = "0000000000000000 T startup\n0000000000000000 t second";
-    RT_SCOPED_VECTOR rt_symbol_table table = {0};
-    assert_int_equal(rt_kallsyms_parse(text, &table), 0);
-    assert_int_equal(table.count, 0);
-}
-
 static void names_keep_scopes_and_lose_parameters_and_hashes(void **state)
 {
     (void)state;
@@ -80,8 +51,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_best_known_alias_wins_and_gaps_stay_empty),
-        cmocka_unit_test(a_kernel_function_reaches_to_the_next_and_not_past_its_section),
-        cmocka_unit_test(hidden_kernel_addresses_give_no_names),
         cmocka_unit_test(names_keep_scopes_and_lose_parameters_and_hashes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,36 @@
+#include "recorder/kernel_frames.h"
+
+#include <stdio.h>
+#include <xxhash.h>
+
+#include "base/error.h"
+
+static int place(const struct rt_kernel_names *names, struct rt_modules *modules,
+                 struct rt_code_address *frame)
+{
+    const struct rt_loaded_symbol symbol = rt_kernel_names_find(names, frame->address);
+    if (!symbol.name)
+        return 0;
+    /* The same for as long as the function is, however often kallsyms is read. */
+    frame->generation =
+        (uint32_t)XXH3_64bits_withSeed(symbol.name, strlen(symbol.name), symbol.start) | 1;
+    if (!symbol.owner)
+        return 0;
+    char path[80];
+    snprintf(path, sizeof path, "[%s]", symbol.owner);
+    frame->module = rt_modules_named(modules, RT_MODULE_KERNEL, path);
+    return frame->module ? 0 : -ENOMEM;
+}
+
+int rt_kernel_frames_place(struct rt_kernel_names *names, struct rt_modules *modules,
+                           rt_frames *frames, uint64_t time)
+{
+    /* They come first. Any read is over before one is placed, so all see the same names. */
+    size_t count = 0;
+    for (; count < frames->count && frames->items[count].module == modules->kernel; count++)
+        RT_TRY(rt_kernel_names_prepare(names, frames->items[count].address, time));
+    for (size_t i = 0; i < count; i++)
+        if (!rt_kernel_names_in_core(names, frames->items[i].address))
+            RT_TRY(place(names, modules, &frames->items[i]));
+    return 0;
+}
