@@ -229,8 +229,8 @@ static bool make_rule(const struct path *path, struct rt_rule *rule)
         return false;
     *rule = (struct rt_rule){.kind = RT_RULE_STEP, .return_register = RT_AARCH64_LR};
     rt_symbolic_source(cfa, cfa, &rule->cfa);
-    for (uint8_t number = RT_AARCH64_FIRST_SAVED; number <= RT_AARCH64_LR; number++) {
-        source.target = number;
+    for (unsigned number = RT_AARCH64_FIRST_SAVED; number <= RT_AARCH64_LR; number++) {
+        source.target = (uint8_t)number;
         rt_symbolic_source(path->registers[number], cfa, &source);
         if (!rt_symbolic_same(path->registers[number], rt_symbolic_register(number)))
             rule->registers[rule->count++] = source;
@@ -242,7 +242,7 @@ static struct path path_from(uint64_t address, bool is_caller)
 {
     /* A caller is looked up inside its call, and goes on after it. */
     struct path path = {.pc = rt_round_up(address, 4)};
-    for (uint8_t number = 0; number <= RT_AARCH64_SP; number++)
+    for (unsigned number = 0; number <= RT_AARCH64_SP; number++)
         path.registers[number] = rt_symbolic_register(number);
     if (is_caller)
         call(&path);

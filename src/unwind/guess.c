@@ -8,6 +8,7 @@
 
 /* The further a scan goes, the likelier it is to meet what an earlier call left behind. */
 #define SCAN_WORDS 256
+#define LARGEST_ALIGNMENT 512
 
 /* Each way gives 1 if it has moved the walk, 0 if not, or -ENOMEM. */
 
@@ -29,7 +30,7 @@ int rt_walk_is_believable(struct rt_walk *walk)
     if (kinds != 0)
         return RT_MIN(kinds, 1);
     const struct rt_rule *rule = rt_walk_rule(walk, code);
-    return rule ? rule->signal_frame : -ENOMEM;
+    return rule ? rule->signal_frame || rule->starts_coroutine : -ENOMEM;
 }
 
 static int accept(struct rt_walk *walk, struct rt_walk *trial, bool guessed)
@@ -56,6 +57,27 @@ static int by_rule(struct rt_walk *walk, const struct rt_rule *rule, int *end)
     return 0;
 }
 
+/* Hand-written assembly can push without telling its table, as glibc's 32-bit memcpy does. */
+int rt_walk_step_or_read(struct rt_walk *walk, const struct rt_rule *rule,
+                         struct rt_code_address code)
+{
+    struct rt_walk before = *walk;
+    struct rt_code_address caller;
+    int end = rt_walk_step(walk, rule);
+    if (rule->signal_frame || walk->machine.missed ||
+        (end == RT_GO_ON && rt_walk_locate(walk, &caller)))
+        return end;
+    rule = rt_rules_find(walk->rules, code, RT_WITHOUT_TABLE);
+    if (!rule)
+        return -ENOMEM;
+    int moved =
+        rule->kind == RT_RULE_STEP && !rule->dubious ? by_rule(&before, rule, &(int){0}) : 0;
+    RT_TRY(moved);
+    if (moved)
+        *walk = before;
+    return moved ? RT_GO_ON : end;
+}
+
 /* Makes the word at `slot` the return address, with the caller's stack just above it. */
 static bool return_from(struct rt_walk *trial, uint64_t slot)
 {
@@ -70,10 +92,29 @@ static bool return_from(struct rt_walk *trial, uint64_t slot)
     return true;
 }
 
+/*
+ * To align a frame, gcc copies the return address to where the frame pointer expects it, and saves
+ * a pointer to just above the original among the registers. Gives where the original is.
+ */
+static uint64_t find_original(struct rt_machine *machine, uint64_t frame)
+{
+    const size_t word = machine->word_size;
+    uint64_t copy = 0;
+    rt_machine_load(machine, frame + word, word, &copy);
+    for (uint64_t i = 1, above, value; i <= 7; i++)
+        if (rt_machine_load(machine, frame - i * word, word, &above) &&
+            above - (frame + 3 * word) < LARGEST_ALIGNMENT &&
+            rt_machine_load(machine, above - word, word, &value) && value == copy)
+            return above - word;
+    return frame + word;
+}
+
 static int by_frame_pointer(struct rt_walk *walk, int *end)
 {
     const struct rt_architecture *architecture = walk->architecture;
     const size_t word = walk->machine.word_size;
+    const bool may_be_aligned =
+        walk->region->module->object && !is_in_go(walk) && !architecture->link_register;
     struct rt_walk trial = *walk;
     uint64_t frame;
     if (!rt_machine_register(&walk->machine, architecture->frame_pointer, &frame) || frame % word ||
@@ -81,7 +122,7 @@ static int by_frame_pointer(struct rt_walk *walk, int *end)
         return 0;
     if (rt_machine_load(&trial.machine, frame, word,
                         &trial.machine.registers[architecture->frame_pointer]) &&
-        return_from(&trial, frame + word))
+        return_from(&trial, may_be_aligned ? find_original(&trial.machine, frame) : frame + word))
         return accept(walk, &trial, true);
     /* In other code, it may well be a pointer to anything. */
     if (is_in_go(walk) || rt_walk_why_stuck(&trial) == RINGTAIL_STACK_COPY_LIMIT)
@@ -98,7 +139,7 @@ static int leads_on(struct rt_walk *trial, struct rt_code_address code)
     struct rt_walk further = *trial;
     further.machine.missed = false;
     /* A frame that hangs on another register cannot be checked, as a scan restores none. */
-    if (rule->kind != RT_RULE_STEP || rule->cfa.kind != RT_REGISTER_PLUS_VALUE ||
+    if (rule->kind != RT_RULE_STEP || rule->dubious || rule->cfa.kind != RT_REGISTER_PLUS_VALUE ||
         rule->cfa.detail != trial->architecture->stack_pointer)
         return 1;
     int result = rt_walk_step(&further, rule);

@@ -141,19 +141,23 @@ static int find_frame(struct rt_rules *rules, struct rt_code_address code, Dwarf
     if (*frame || object->is_go)
         return 0;
     if (!tables->debug_frame_opened)
-        rt_debug_frame_open(&tables->debug_frame, object, code.module->path);
+        rt_debug_frame_open(&tables->debug_frame, object, rt_module_origin(code.module));
     tables->debug_frame_opened = true;
     *frame = frame_in(tables->debug_frame.cfi, code.address);
     return 0;
 }
 
+/* `*is_last` says whether the table has something else, or nothing, for the next address. */
 static int rule_from_table(struct rt_rules *rules, const struct rt_architecture *architecture,
-                           struct rt_code_address code, struct rt_rule *rule)
+                           struct rt_code_address code, struct rt_rule *rule, bool *is_last)
 {
     RT_SCOPED_FREE Dwarf_Frame *frame = NULL;
     RT_TRY(find_frame(rules, code, &frame));
     if (!frame)
         return 0;
+    Dwarf_Addr end = 0;
+    dwarf_frame_info(frame, NULL, &end, NULL);
+    *is_last = end == code.address + 1;
     rule->kind = RT_RULE_STEP;
     int result = compile(rules, architecture, frame, rule);
     if (result == -EINVAL)
@@ -161,18 +165,34 @@ static int rule_from_table(struct rt_rules *rules, const struct rt_architecture 
     return result == -EINVAL ? 0 : result;
 }
 
-static int make_rule(struct rt_rules *rules, struct rt_code_address code, bool is_caller,
+/* What lies before such a return address is another function, whose rule would lead into junk. */
+static bool starts_coroutine(const struct rt_architecture *architecture, struct rt_object *object,
+                             uint64_t return_address)
+{
+    if (object->is_go || architecture->call_before(object, return_address) || object->stale)
+        return false;
+    const struct rt_range *function = rt_function_at(object, return_address);
+    return function && function->start == return_address;
+}
+
+static int make_rule(struct rt_rules *rules, struct rt_code_address code, enum rt_lookup lookup,
                      struct rt_rule *rule)
 {
     struct rt_object *object = code.module->object;
     const struct rt_architecture *architecture = architecture_of(rules, object);
+    const bool is_caller = lookup == RT_IN_CALL;
+    bool is_last = true;
     rule->kind = RT_RULE_MISSING;
     if (!architecture)
         return 0;
-    RT_TRY(rule_from_table(rules, architecture, code, rule));
+    if (lookup != RT_WITHOUT_TABLE)
+        RT_TRY(rule_from_table(rules, architecture, code, rule, &is_last));
     if (rule->kind == RT_RULE_MISSING && is_entry_code(object, code.address))
         rule->kind = RT_RULE_ROOT;
     architecture->mend_rule(object, code.address, rule);
+    if (is_caller && is_last && !rule->signal_frame &&
+        starts_coroutine(architecture, object, code.address + 1))
+        *rule = (struct rt_rule){.kind = RT_RULE_ROOT, .starts_coroutine = true};
     /* Go's callers all have a frame pointer. */
     if (rule->kind != RT_RULE_MISSING || (object->is_go && is_caller))
         return 0;
@@ -181,24 +201,24 @@ static int make_rule(struct rt_rules *rules, struct rt_code_address code, bool i
     return 0;
 }
 
-static uint64_t add_rule(struct rt_rules *rules, struct rt_code_address code, bool is_caller)
+static uint64_t add_rule(struct rt_rules *rules, struct rt_code_address code, enum rt_lookup lookup)
 {
     union rt_rule_space made = {0};
     uint64_t place = rules->storage.count + 1;
-    if (make_rule(rules, code, is_caller, &made.rule) < 0 ||
+    if (make_rule(rules, code, lookup, &made.rule) < 0 ||
         rt_bytes_append(&rules->storage, &made,
                         sizeof made.rule + made.rule.count * sizeof(struct rt_value_source)) < 0 ||
-        rt_map_put(&rules->index, code.address, (uintptr_t)code.module + is_caller, place) < 0)
+        rt_map_put(&rules->index, code.address, (uintptr_t)code.module + lookup, place) < 0)
         return 0;
     return place;
 }
 
 const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code,
-                                    bool is_caller)
+                                    enum rt_lookup lookup)
 {
-    uint64_t place = rt_map_get(&rules->index, code.address, (uintptr_t)code.module + is_caller);
+    uint64_t place = rt_map_get(&rules->index, code.address, (uintptr_t)code.module + lookup);
     if (!place)
-        place = add_rule(rules, code, is_caller);
+        place = add_rule(rules, code, lookup);
     return place ? (const void *)(rules->storage.items + place - 1) : NULL;
 }
 

@@ -39,8 +39,12 @@ struct rt_rule {
     /* The kernel made this frame to run a signal handler: the caller was interrupted, not calling.
      */
     bool signal_frame;
+    /* A coroutine's first frame, which is returned to at its first byte without having called. */
+    bool starts_coroutine;
     /* It comes from following the code, not from a table. */
     bool guessed;
+    /* The way to the return looked odd, and may have run on into another function. */
+    bool dubious;
     uint8_t return_register;
     uint8_t count;
     struct rt_value_source cfa;
@@ -74,12 +78,18 @@ struct rt_rules {
     RT_VECTOR(struct rt_module_tables) tables;
 };
 
-/*
- * The rule for code in a module that has an object. A caller's address is its return address minus
- * one. The rule is lent until the next call of this function; NULL for lack of memory.
- */
+enum rt_lookup {
+    RT_AT_INSTRUCTION,
+    /* The address is a return address minus one. */
+    RT_IN_CALL,
+    /* At an instruction for which the table has proved wrong. */
+    RT_WITHOUT_TABLE,
+};
+
+/* The rule for code in a module that has an object. Lent until the next one; NULL for lack of
+ * memory. */
 const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code,
-                                    bool is_caller);
+                                    enum rt_lookup lookup);
 
 /* For a caller's address: the enum rt_call_kind bits of the calls that it can be in, or -ENOMEM. */
 int rt_rules_call_before(struct rt_rules *rules, struct rt_code_address code);

@@ -28,9 +28,9 @@ struct rt_symbolic_memory {
     size_t count;
 };
 
-static inline struct rt_symbolic rt_symbolic_register(uint8_t number)
+static inline struct rt_symbolic rt_symbolic_register(unsigned number)
 {
-    return (struct rt_symbolic){RT_SYMBOLIC_SUM, number, 0};
+    return (struct rt_symbolic){RT_SYMBOLIC_SUM, (uint8_t)number, 0};
 }
 
 static inline bool rt_symbolic_same(struct rt_symbolic a, struct rt_symbolic b)

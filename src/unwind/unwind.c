@@ -59,7 +59,8 @@ bool rt_walk_begin(struct rt_walk *walk, struct rt_rules *rules,
     return true;
 }
 
-static int find_caller(struct rt_walk *walk, const struct rt_rule *rule)
+static int find_caller(struct rt_walk *walk, const struct rt_rule *rule,
+                       struct rt_code_address code)
 {
     if (rule->kind == RT_RULE_ROOT)
         return RINGTAIL_STACK_WHOLE;
@@ -67,7 +68,8 @@ static int find_caller(struct rt_walk *walk, const struct rt_rule *rule)
         return RINGTAIL_STACK_BAD_UNWIND_INFO;
     /* After a guess the registers may be wrong, so even a table's answer is checked. */
     if (rule->kind == RT_RULE_STEP && !rule->guessed && !walk->in_doubt)
-        return rt_walk_step(walk, rule);
+        return walk->interrupted ? rt_walk_step_or_read(walk, rule, code)
+                                 : rt_walk_step(walk, rule);
     return rt_walk_guess(walk, rule);
 }
 
@@ -84,13 +86,13 @@ static int visit_frame(struct rt_walk *walk, const struct rt_unwind_input *input
     const struct rt_rule *rule = rt_walk_rule(walk, code);
     if (!rule)
         return -ENOMEM;
-    /* A handler returns to the first byte of the trampoline, which no call precedes. */
-    if (rule->signal_frame && !walk->interrupted)
+    /* These are returned to at their first byte, which no call precedes. */
+    if ((rule->signal_frame || rule->starts_coroutine) && !walk->interrupted)
         frames->items[frames->count - 1].address++;
 
     uint64_t *frame_pointer = &walk->machine.registers[walk->architecture->frame_pointer];
     const uint64_t own_frame = *frame_pointer;
-    int end = find_caller(walk, rule);
+    int end = find_caller(walk, rule, code);
     if (end == RINGTAIL_STACK_NO_UNWIND_INFO && (code.module->failure || (object && object->stale)))
         return RINGTAIL_STACK_NO_FILE;
     if (end != RINGTAIL_STACK_COPY_LIMIT && end != RINGTAIL_STACK_UNREADABLE &&

@@ -45,7 +45,9 @@ static inline bool rt_walk_locate(struct rt_walk *walk, struct rt_code_address *
 static inline const struct rt_rule *rt_walk_rule(struct rt_walk *walk, struct rt_code_address code)
 {
     static const struct rt_rule none = {.kind = RT_RULE_MISSING};
-    return code.module->object ? rt_rules_find(walk->rules, code, !walk->interrupted) : &none;
+    return code.module->object ? rt_rules_find(walk->rules, code,
+                                               walk->interrupted ? RT_AT_INSTRUCTION : RT_IN_CALL)
+                               : &none;
 }
 
 /* The functions below give RT_GO_ON, an enum ringtail_stack_end, or -ENOMEM. */
@@ -55,6 +57,10 @@ int rt_walk_step(struct rt_walk *walk, const struct rt_rule *rule);
 
 /* Moves to the caller by whatever gives a believable one: the rule, the frame pointer, a scan. */
 int rt_walk_guess(struct rt_walk *walk, const struct rt_rule *rule);
+
+/* As rt_walk_step(), at an interrupted frame. If the table leads nowhere, the code is asked. */
+int rt_walk_step_or_read(struct rt_walk *walk, const struct rt_rule *rule,
+                         struct rt_code_address code);
 
 /* Why a step failed. */
 enum ringtail_stack_end rt_walk_why_stuck(const struct rt_walk *walk);

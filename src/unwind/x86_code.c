@@ -9,6 +9,7 @@
  */
 #include "base/error.h"
 #include "base/macros.h"
+#include "object/code.h"
 #include "unwind/symbolic.h"
 #include "unwind/x86.h"
 
@@ -20,6 +21,9 @@ struct path {
     struct rt_symbolic_memory memory;
     /* The stack pointer at the last call, if there was one. */
     struct rt_symbolic at_call;
+    /* The stack pointer has had different alignments at calls. */
+    bool odd;
+    unsigned calls;
 };
 
 /* From RETURNS on, the later the more believable. */
@@ -67,9 +71,19 @@ static struct rt_symbolic pop(const struct follower *follower, struct path *path
     return value;
 }
 
+/* Whether `sp` cannot be that of a call, given that of the last one. */
+static bool is_misaligned(const struct path *path, struct rt_symbolic sp)
+{
+    return path->at_call.kind == RT_SYMBOLIC_SUM && sp.kind == RT_SYMBOLIC_SUM &&
+           path->at_call.base == sp.base && ((int64_t)sp.offset - path->at_call.offset) % 16;
+}
+
 static void call(const struct follower *follower, struct path *path)
 {
-    path->at_call = path->registers[RT_X86_SP];
+    path->odd |= is_misaligned(path, path->registers[RT_X86_SP]);
+    if (path->registers[RT_X86_SP].kind == RT_SYMBOLIC_SUM)
+        path->at_call = path->registers[RT_X86_SP];
+    path->calls++;
     for (unsigned number = 0; number < RT_X86_REGISTERS; number++)
         if (number != RT_X86_SP && !is_preserved(follower, number))
             path->registers[number] = RT_SYMBOLIC_UNKNOWN;
@@ -195,6 +209,13 @@ static enum outcome execute_data(const struct follower *follower, struct path *p
     return GOES_ON;
 }
 
+/* "mov (%esp), REGISTER; ret", which 32-bit code calls with the stack at any alignment. */
+static bool is_address_thunk(const struct follower *follower, uint64_t address)
+{
+    return !follower->wide && rt_code_matches(follower->object, address, "\x8b", 1) &&
+           rt_code_matches(follower->object, address + 2, "\x24\xc3", 2);
+}
+
 static enum outcome execute(const struct follower *follower, struct path *path, uint64_t *other)
 {
     struct rt_x86_instruction in;
@@ -215,7 +236,8 @@ static enum outcome execute(const struct follower *follower, struct path *path, 
         /* 32-bit code calls its own next instruction to learn its address. */
         if (in.immediate == 0)
             return push(follower, path, RT_SYMBOLIC_UNKNOWN);
-        call(follower, path);
+        if (!is_address_thunk(follower, *other))
+            call(follower, path);
         return GOES_ON;
     case 0xc2:
     case 0xc3:
@@ -245,9 +267,7 @@ static enum outcome judge(const struct follower *follower, const struct path *pa
     if (rt_symbolic_load(&path->memory, sp).kind != RT_SYMBOLIC_LOADED ||
         (sp.base == RT_X86_SP && sp.offset < 0))
         return DEAD_END;
-    const bool comparable = path->at_call.kind == RT_SYMBOLIC_SUM && path->at_call.base == sp.base;
-    const bool odd =
-        comparable && ((int64_t)sp.offset + follower->word - path->at_call.offset) % 16;
+    const bool odd = path->odd || is_misaligned(path, rt_symbolic_plus(sp, follower->word));
     return outcome == RETURNS && odd ? RETURNS_ODDLY : outcome;
 }
 
@@ -262,7 +282,7 @@ static void make_rule(const struct follower *follower, const struct path *path,
                                          .value = cfa.offset};
     rule->registers[rule->count++] = (struct rt_value_source){
         .target = return_register, .kind = RT_SAVED_AT_OFFSET, .value = -follower->word};
-    for (uint8_t number = 0; number < (follower->wide ? 16 : 8); number++) {
+    for (unsigned number = 0; number < (follower->wide ? 16 : 8); number++) {
         const struct rt_symbolic value = path->registers[number];
         if (!is_preserved(follower, number) ||
             rt_symbolic_same(value, rt_symbolic_register(number)))
@@ -277,11 +297,46 @@ static void make_rule(const struct follower *follower, const struct path *path,
 static struct path path_from(const struct follower *follower, uint64_t address, bool is_caller)
 {
     struct path path = {.pc = address + is_caller};
-    for (uint8_t number = 0; number < RT_X86_REGISTERS; number++)
+    for (unsigned number = 0; number < RT_X86_REGISTERS; number++)
         path.registers[number] = rt_symbolic_register(number);
     if (is_caller)
         call(follower, &path);
     return path;
+}
+
+typedef RT_VECTOR(struct path) paths;
+
+/* Any call may be one that never returns, so the path with the fewest is tried first. */
+static struct path take_likeliest(paths *untried)
+{
+    struct path *likeliest = &untried->items[untried->count - 1];
+    rt_vector_each(path, untried)
+        if (path->calls < likeliest->calls)
+            likeliest = path;
+    const struct path taken = *likeliest;
+    *likeliest = untried->items[--untried->count];
+    return taken;
+}
+
+/* Follows a path to its end or its next call, and puts what remains to be tried in `untried`. */
+static int follow(const struct follower *follower, struct path *path, struct rt_map *seen,
+                  paths *untried)
+{
+    const unsigned calls = path->calls;
+    while (seen->count < INSTRUCTION_LIMIT && !rt_map_get(seen, path->pc, 0)) {
+        uint64_t other = 0;
+        RT_TRY(rt_map_put(seen, path->pc, 0, 1));
+        const enum outcome outcome = execute(follower, path, &other);
+        if (outcome > FORKS)
+            return (int)judge(follower, path, outcome);
+        if (outcome == FORKS || path->calls != calls)
+            RT_TRY(rt_vector_push(untried, *path));
+        if (path->calls != calls)
+            break;
+        if (outcome == FORKS)
+            untried->items[untried->count - 1].pc = other;
+    }
+    return DEAD_END;
 }
 
 int rt_x86_follow_code(struct rt_object *object, uint64_t address, bool is_caller,
@@ -290,30 +345,20 @@ int rt_x86_follow_code(struct rt_object *object, uint64_t address, bool is_calle
     const bool wide = rt_x86_is_wide(object);
     const struct follower follower = {object, wide, wide ? 8 : 4};
     RT_SCOPED(rt_map_free) struct rt_map seen = {0};
-    RT_SCOPED_VECTOR RT_VECTOR(struct path) paths = {0};
-    RT_TRY(rt_vector_push(&paths, path_from(&follower, address, is_caller)));
-    enum outcome best = DEAD_END;
-    for (size_t next = 0; next < paths.count && best != RETURNS; next++) {
-        struct path path = paths.items[next];
-        enum outcome outcome = GOES_ON;
-        size_t length = 0;
-        for (uint64_t other;
-             outcome <= FORKS && seen.count < INSTRUCTION_LIMIT && !rt_map_get(&seen, path.pc, 0);
-             length++) {
-            RT_TRY(rt_map_put(&seen, path.pc, 0, 1));
-            outcome = execute(&follower, &path, &other);
-            if (outcome != FORKS)
-                continue;
-            RT_TRY(rt_vector_push(&paths, path));
-            paths.items[paths.count - 1].pc = other;
-        }
+    RT_SCOPED_VECTOR paths untried = {0};
+    RT_TRY(rt_vector_push(&untried, path_from(&follower, address, is_caller)));
+    for (int best = HALTS, tried = 0; untried.count && best != RETURNS; tried++) {
+        struct path path = take_likeliest(&untried);
+        const int outcome = follow(&follower, &path, &seen, &untried);
+        RT_TRY(outcome);
         /* A thread's first function makes one call, exits, and halts in case that returns. */
-        if (outcome == HALTS && is_caller && paths.count == 1 && length > 1 && length <= 8)
+        if (outcome == HALTS && is_caller && tried == 0 && untried.count == 0 && seen.count > 1 &&
+            seen.count <= 8)
             rule->kind = RT_RULE_ROOT;
-        outcome = judge(&follower, &path, outcome);
-        if (outcome >= JUMPS_AWAY && outcome > best) {
+        if (outcome > best) {
             best = outcome;
             make_rule(&follower, &path, rule);
+            rule->dubious = outcome != RETURNS;
         }
     }
     return 0;

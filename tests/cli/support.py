@@ -87,10 +87,10 @@ class Case(unittest.TestCase):
             self.program = shutil.copy(RINGTAIL, self.folder / "ringtail")
             self.identity = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
 
-    def compile(self, source, *flags, output=None):
+    def compile(self, source, *flags, output=None, compiler=None):
         """Builds a file of tests/programs, optimized and without frame pointers."""
         output = output or Path(source).stem
-        compiler = "g++" if source.endswith(".cpp") else "gcc"
+        compiler = compiler or ("g++" if source.endswith(".cpp") else "gcc")
         self.run_tool(compiler, "-O2", "-fomit-frame-pointer", "-D_GNU_SOURCE", "-pthread",
                       PROGRAMS / source, "-o", output, *flags)
         return f"./{output}"

@@ -16,9 +16,10 @@ class Frames(Case):
 
     def test_every_way_of_linking(self):
         self.need_program("ld.lld", "lld")
+        self.need_program("ld.mold", "mold")
         for flags in (["-pie"], ["-no-pie"], ["-static"], ["-static-pie"], ["-fuse-ld=lld"],
                       ["-fuse-ld=lld", "-no-pie"], ["-Wl,-z,noseparate-code"],
-                      ["-Wl,--build-id=none"]):
+                      ["-fuse-ld=mold"], ["-Wl,--build-id=none"]):
             with self.subTest(flags):
                 self.check_leaf(self.profile("plain", *flags), "main", "plain")
 
@@ -47,8 +48,23 @@ class Frames(Case):
         self.check_leaf(self.profile("noreturn"), "main", "ends_in_a_call", "never_returns")
 
     def test_prologues_epilogues_and_plt_stubs(self):
-        stacks = self.profile("short-calls", options=["-F", "2999"])
-        self.assert_share(stacks.whole("main", "short_calls"), stacks.count(), 0.98)
+        for linker in ("bfd", "lld", "mold"):
+            with self.subTest(linker):
+                self.need_program(f"ld.{linker}", linker)
+                stacks = self.profile("short-calls", f"-fuse-ld={linker}", options=["-F", "2999"])
+                self.assert_share(stacks.whole("main", "short_calls"), stacks.count(), 0.98)
+
+    def test_a_coroutine_ends_at_its_own_start(self):
+        stacks = self.profile("coroutine")
+        self.assertGreater(stacks.whole("in_coroutine", "leaf"), 100)
+        for _, frames, _ in stacks.lines:
+            if "in_coroutine" in frames:
+                self.assertEqual(frames.index("in_coroutine"), 1, frames)
+
+    def test_vfork_keeps_its_return_address_in_a_register(self):
+        self.need_kernel_samples()
+        stacks = self.profile("vfork", options=["--no-inherit", "-F", "2999"])
+        self.assert_share(stacks.whole("main", "vforks", "vfork"), stacks.count("vfork"), 0.98)
 
     def test_48_kib_of_recursion(self):
         self.check_leaf(self.profile("deep"), "main", "deep", *["recurse"] * 48)
@@ -64,11 +80,6 @@ class Frames(Case):
         stacks = self.profile("deep", options=["--call-graph", "dwarf,8192"])
         self.assertEqual(stacks.count(*["recurse"] * 12), 0)
         self.assertGreater(self.info()["truncated"]["copy-limit"], 100)
-
-    def test_code_without_a_table_is_marked_and_gets_no_invented_caller(self):
-        stacks = self.profile("plain", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
-        self.assertEqual(stacks.count("[truncated]", "leaf"), stacks.count("leaf"))
-        self.assertGreater(self.info()["truncated"]["no-unwind-info"], 100)
 
     def test_frame_pointers(self):
         flags = ["-fno-omit-frame-pointer"]

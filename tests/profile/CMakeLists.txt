@@ -8,3 +8,10 @@ foreach(topic escape expression file object queue symbols tasks threads)
 endforeach()
 target_compile_options(test-profile-threads PRIVATE -fno-optimize-sibling-calls)
 set_tests_properties(profile.threads PROPERTIES LABELS threads)
+
+# These two compare our unwinder with other programs.
+add_library(profile-tools OBJECT tool.c)
+ringtail_configure(profile-tools)
+foreach(topic libdwfl x86)
+  ringtail_add_test(${topic} profile-tools ringtail-profile-static ringtail::profile-dependencies)
+endforeach()

@@ -1,6 +1,8 @@
 /* Kinds of frame that unwinders get wrong. In each, the time is spent in leaf(). */
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -73,7 +75,11 @@ static OWN_FRAME void ends_in_a_call(void)
     never_returns();
 }
 
-static OWN_FRAME void recurse(unsigned kibibytes) // NOLINT(misc-no-recursion)
+#ifndef RECURSE
+#define RECURSE
+#endif
+
+static OWN_FRAME RECURSE void recurse(unsigned kibibytes) // NOLINT(misc-no-recursion)
 {
     char frame[1000];
     memset(frame, 1, sizeof frame);
@@ -116,6 +122,36 @@ static OWN_FRAME void short_calls(void)
     }
 }
 
+static OWN_FRAME void vforks(void)
+{
+    const long end = thread_microseconds() + 200000;
+    while (thread_microseconds() < end) {
+        if (vfork() == 0) // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+            _exit(0);
+        wait(NULL);
+    }
+}
+
+#ifdef __GLIBC__
+static OWN_FRAME void in_coroutine(void)
+{
+    leaf();
+}
+
+/* Its stack lies inside this one, so what follows its first frame is full of return addresses. */
+static OWN_FRAME void coroutine(void)
+{
+    char stack[32768];
+    ucontext_t back;
+    ucontext_t context;
+    getcontext(&context);
+    context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    context.uc_link = &back;
+    makecontext(&context, in_coroutine, 0);
+    swapcontext(&back, &context);
+}
+#endif
+
 OWN_FRAME int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -128,6 +164,10 @@ OWN_FRAME int main(int argc, char **argv)
         {"deep", deep},
         {"too-deep", too_deep},
         {"short-calls", short_calls},
+        {"vfork", vforks},
+#ifdef __GLIBC__
+        {"coroutine", coroutine},
+#endif
         {0},
     };
     return run_scenario(scenarios, argc, argv);
