@@ -27,6 +27,7 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command info_command;
 extern const struct command export_command;
+extern const struct command symbolize_command;
 
 /* Writes "ringtail: TEXT" to standard error, as one line whatever the arguments hold. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,10 +1,7 @@
 #include "cli.h"
 
 static const struct command *const commands[] = {
-    &record_command,
-    &report_command,
-    &info_command,
-    &export_command,
+    &record_command, &report_command, &info_command, &export_command, &symbolize_command,
 };
 
 static void print_help(FILE *file)
@@ -16,7 +13,7 @@ static void print_help(FILE *file)
           "Commands:\n",
           file);
     for (size_t i = 0; i < RT_COUNT(commands); i++)
-        fprintf(file, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+        fprintf(file, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n"
           "Options:\n"
           "  -h, --help     show this help; 'ringtail COMMAND --help' shows a command's\n"

@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "call_graph.h"
+#include "debug_options.h"
 #include "profile/recording.h"
 #include "quality.h"
 #include "recorder/recorder.h"
@@ -16,12 +17,13 @@ enum {
 static const struct option options[] = {
     TARGET_OPTIONS,
     SAMPLING_OPTIONS,
+    DEBUG_OPTIONS,
     {"output", required_argument, NULL, 'o'},
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
     {0},
 };
 
-static void parse(int argc, char **argv, struct collection *collection,
+static void parse(int argc, char **argv, struct collection *collection, struct debug_options *debug,
                   struct ringtail_recorder_options *recording)
 {
     const struct command *command = &record_command;
@@ -32,9 +34,12 @@ static void parse(int argc, char **argv, struct collection *collection,
             recording->path = optarg;
         else if (option == OPTION_CALL_GRAPH)
             parse_call_graph(command, optarg, recording);
-        else if (option != 'g') /* perf's way to ask for stacks, which are the default here */
+        /* -g is perf's way to ask for stacks, which are the default here. */
+        else if (option != 'g' && !debug_options_take(debug, option))
             collection_take_option(collection, command, option);
     }
+    recording->debug_dirs = debug->folders.items;
+    recording->flags |= debug->debuginfod ? RINGTAIL_RECORDER_DEBUGINFOD : 0;
     if (rt_equal(recording->path, "-"))
         exit_usage(command, "a recording does not go to standard output; give -o a file or a pipe");
     collection_finish(collection, command, argv + optind);
@@ -139,7 +144,8 @@ static int run_record(int argc, char **argv)
     RT_SCOPED(collection_free) struct collection collection = {0};
     struct ringtail_recorder_options recording = {.size = sizeof recording,
                                                   .path = RT_DEFAULT_RECORDING};
-    parse(argc, argv, &collection, &recording);
+    RT_SCOPED(debug_options_free) struct debug_options debug = {0};
+    parse(argc, argv, &collection, &debug, &recording);
 
     struct ringtail_error error = {.size = sizeof error};
     RT_SCOPED(run_release) struct run run = {0};
@@ -186,8 +192,8 @@ const struct command record_command = {
         "      --filter EXPR       a kernel filter for the tracepoint or probe before "
         "it\n" SAMPLING_HELP
         "      --call-graph MODE   dwarf (the default), dwarf,BYTES for a smaller stack copy,\n"
-        "                          fp for frame pointers, or none\n"
-        "\n" TARGET_HELP "\n"
+        "                          fp for frame pointers, or none\n" DEBUG_HELP "\n" TARGET_HELP
+        "\n"
         "The exit status is the command's own, 127 if it is not found, 126 if it cannot be run,\n"
         "and 125 if ringtail fails.\n"
         "\n"
@@ -195,6 +201,7 @@ const struct command record_command = {
         "  ringtail record -- ./program input.txt\n"
         "  ringtail record -F 4999 -o build.rt -- make -j8\n"
         "  ringtail record -p 1234 -d 10\n"
+        "  ringtail record --debug-dir symbols/ -- ./stripped-program\n"
         "  ringtail record -e '{cpu-clock,page-faults}' -- ./program\n"
         "  sudo ringtail record -e syscalls:sys_enter_write --filter 'fd == 2' -- ./program\n",
 };

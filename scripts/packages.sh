@@ -8,11 +8,19 @@ packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev make cmake pkg-config libdw-dev libelf-dev libiberty-dev libzstd-dev \
-            zlib1g-dev libxxhash-dev
+            zlib1g-dev liblzma-dev libxxhash-dev
         ;;
     demo) echo libc6-dbg ;;
     test)
+        echo clang mold dwz xz-utils libdebuginfod1 gcc-multilib
+        echo musl-tools
         echo libc6-dbg libcmocka-dev python3 g++ binutils lld sqlite3 redis-tools util-linux zstd
+        ;;
+    runtimes)
+        echo python3
+        command -v node >/dev/null || echo nodejs
+        command -v javac >/dev/null || echo default-jdk-headless
+        command -v rustc >/dev/null || echo rustc
         ;;
     guest) echo make cmake pkg-config clang lld python3 cpio qemu-system-x86 qemu-system-arm ;;
     lint) echo clang clang-format clang-tidy shellcheck flake8 ;;

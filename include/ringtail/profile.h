@@ -106,6 +106,14 @@ enum ringtail_call_graph {
     RINGTAIL_CALL_GRAPH_NONE,
 };
 
+enum ringtail_recorder_flag {
+    /*
+     * Download missing debug files from the servers in DEBUGINFOD_URLS. The recorder's thread waits
+     * for them. Without this flag, the network is never used.
+     */
+    RINGTAIL_RECORDER_DEBUGINFOD = 1 << 0,
+};
+
 struct ringtail_recorder_options {
     size_t size;
     /*
@@ -120,6 +128,9 @@ struct ringtail_recorder_options {
     uint32_t call_graph; /* enum ringtail_call_graph */
     /* Bytes of stack to copy for DWARF. 0 means the most, 65,528. */
     uint32_t stack_bytes;
+    uint32_t flags; /* enum ringtail_recorder_flag */
+    /* More folders with debug files in or below them: NULL, or a list that ends in NULL. Copied. */
+    const char *const *debug_dirs;
 };
 
 /* One thread at a time makes the calls below. The one that opens a recorder must outlive it. */
@@ -132,7 +143,8 @@ struct ringtail_recorder;
  * 999 times a second.
  *
  * The caller closes the recorder. Fails as ringtail_session_open() does, or with the errno of
- * creating the file. The command has then not run, and no file has changed.
+ * creating the file or of finding a debug folder. Debuginfod gives -EINVAL if no server is named,
+ * and -ELIBACC if its library is missing. The command has then not run, and no file has changed.
  */
 RINGTAIL_API int ringtail_recorder_open(const struct ringtail_config *config,
                                         const struct ringtail_session_options *target,

@@ -1,11 +1,11 @@
 #include "object/debug_frame.h"
 
 #include "base/macros.h"
-#include "object/debug_file.h"
 
 #define SECTION ".debug_frame"
 
-void rt_debug_frame_open(struct rt_debug_frame *table, struct rt_object *object, const char *path)
+void rt_debug_frame_open(struct rt_debug_frame *table, struct rt_object *object,
+                         struct rt_debug_origin origin)
 {
     /* libdw decompresses every debug section that it finds, so it gets an image with just this one.
      */
@@ -13,7 +13,7 @@ void rt_debug_frame_open(struct rt_debug_frame *table, struct rt_object *object,
     if (rt_object_section_named(object, SECTION))
         rt_object_reopen(object, &source);
     else
-        source = rt_debug_file_find(object, path);
+        source = rt_debug_file_find(object, origin);
     if (!source || !rt_object_load(source, rt_object_section_named(source, SECTION)))
         return;
     table->source = RT_TAKE(source);

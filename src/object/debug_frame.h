@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "object/object.h"
+#include "object/debug_file.h"
 
 /* All zeros is none. */
 struct rt_debug_frame {
@@ -12,7 +12,8 @@ struct rt_debug_frame {
     struct rt_object *source;
 };
 
-/* Looks in the object, which was mapped from `path`, then in its debug file. It may be compressed.
+/* Looks in the object, then in its debug file. It may be compressed.
  */
-void rt_debug_frame_open(struct rt_debug_frame *table, struct rt_object *object, const char *path);
+void rt_debug_frame_open(struct rt_debug_frame *table, struct rt_object *object,
+                         struct rt_debug_origin origin);
 void rt_debug_frame_close(struct rt_debug_frame *table);

@@ -177,6 +177,7 @@ void rt_object_free(struct rt_object *object)
     rt_vector_free(&object->loaded);
     rt_vector_free(&object->functions);
     rt_map_free(&object->code_blocks);
+    free(object->found_at);
     free(object);
 }
 

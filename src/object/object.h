@@ -30,6 +30,8 @@ struct rt_object {
     RT_VECTOR(GElf_Phdr) segments;
     /* The indexes of the sections that are loaded. */
     rt_ints loaded;
+    /* For a debug file, its path with links resolved. Otherwise NULL. */
+    char *found_at;
     /* The file changed before all that was needed of it had been read. */
     bool stale;
     /* The Go toolchain had a part in it. */

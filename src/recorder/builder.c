@@ -220,6 +220,7 @@ int rt_builder_note_limits(struct rt_builder *builder)
             !rt_map_get(&builder->noted_modules, module->index, 0))
             RT_TRY(note_module(builder, module, failure));
     }
+    RT_TRY(rt_debug_notes_add(&builder->profile, &builder->stacks.namer, &builder->tasks.modules));
     if (!builder->stacks.kernel.hidden)
         return 0;
     return rt_profile_note(

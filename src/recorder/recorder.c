@@ -36,7 +36,9 @@ static int prepare(struct ringtail_recorder *recorder, const struct ringtail_con
     int result = prepare_profile(recorder, config, target);
     if (result < 0)
         return rt_fail(error, result, "cannot prepare the profile: %s", rt_strerror(result));
-    RT_TRY(rt_debug_search_init(&recorder->worker.builder.tasks.modules.debug_search, options->debug_dirs, options->flags & RINGTAIL_RECORDER_DEBUGINFOD, error));
+    RT_TRY(rt_debug_search_init(&recorder->worker.builder.tasks.modules.debug_search,
+                                options->debug_dirs, options->flags & RINGTAIL_RECORDER_DEBUGINFOD,
+                                error));
     if (!options->path && options->callback)
         return 0;
     RT_TRY(rt_output_open(&recorder->worker.output,
@@ -54,7 +56,7 @@ int ringtail_recorder_open(const struct ringtail_config *config,
     struct ringtail_session_options our_target;
     struct ringtail_recorder_options our_options;
     RT_TRY(rt_options_import(&our_target, target, no_fallbacks, error));
-    RT_TRY(rt_options_import(&our_options, options, flags, error));
+    RT_TRY(rt_options_import(&our_options, options, debug_dirs, error));
     RT_TRY(rt_flags_check(our_options.flags, RINGTAIL_RECORDER_DEBUGINFOD, "flags", error));
     struct ringtail_recorder *made = calloc(1, sizeof *made);
     if (!made)

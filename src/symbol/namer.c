@@ -29,13 +29,9 @@ static bool reaches(const struct rt_symbol *symbol, struct rt_code_address code)
     return !function || function->start <= symbol->start;
 }
 
-int rt_namer_find(struct rt_namer *namer, struct rt_code_address code, struct rt_naming *naming)
+static int find_function(const struct rt_module_names *names, struct rt_code_address code,
+                         struct rt_naming *naming)
 {
-    struct rt_module_names *names;
-    RT_TRY(names_of(namer, code.module, &names));
-    const int in_go = rt_go_names_find(&names->go, code.module->object, code.address, naming);
-    if (in_go)
-        return RT_MIN(in_go, 0);
     const struct rt_symbol *symbol = rt_symbol_table_find(&names->table, code.address);
     if (symbol && reaches(symbol, code))
         return rt_naming_reset(naming, symbol->start,
@@ -50,13 +46,19 @@ int rt_namer_find(struct rt_namer *namer, struct rt_code_address code, struct rt
 {
     struct rt_module_names *names;
     RT_TRY(names_of(namer, code.module, &names));
+    const int in_go = rt_go_names_find(&names->go, code.module->object, code.address, naming);
+    if (in_go)
+        return RT_MIN(in_go, 0);
     RT_TRY(find_function(names, code, naming));
-    return code.module->object ? rt_file_names_refine(&names->file, &names->table, code, naming) : 0;
+    return code.module->object ? rt_file_names_refine(&names->file, &names->table, code, naming)
+                               : 0;
 }
 
 const char *rt_namer_trouble(const struct rt_namer *namer, const struct rt_module *module)
 {
-    return module->index < namer->modules.count ? rt_file_names_trouble(&namer->modules.items[module->index].file) : NULL;
+    return module->index < namer->modules.count
+               ? rt_file_names_trouble(&namer->modules.items[module->index].file)
+               : NULL;
 }
 
 void rt_namer_free(struct rt_namer *namer)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "process/modules.h"
-#include "symbol/go_names.h"
 #include "symbol/file_names.h"
+#include "symbol/go_names.h"
 #include "symbol/naming.h"
 #include "symbol/table.h"
 
