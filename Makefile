@@ -10,7 +10,7 @@ build_in = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) >/dev/null && \
 CHECKED := -DRINGTAIL_TESTS=ON -DRINGTAIL_WERROR=ON -DCMAKE_RULE_MESSAGES=OFF \
 	-DCMAKE_TARGET_MESSAGES=OFF
 
-.PHONY: all deps demo test test-sanitize lint format install clean help
+.PHONY: all deps demo test test-sanitize test-runtimes lint format install clean help
 
 all: ## build build/ringtail and the libraries; installs no packages
 	@scripts/packages.sh --check build
@@ -35,6 +35,11 @@ test-sanitize: test-packages ## run the tests under ASan and UBSan, and those wi
 	@$(call build_in,$(BUILD)-tsan,$(CHECKED) -DRINGTAIL_SANITIZE=thread,thread-tests)
 	@scripts/run-tests.sh $(BUILD)-tsan --label-regex threads
 
+test-runtimes: ## install Python, Node.js, Java, Go and Rust, and profile a program in each
+	@scripts/packages.sh build runtimes
+	@$(call build_in,$(BUILD),,ringtail-program)
+	@scripts/test-runtimes.sh $(BUILD)/ringtail $(BUILD)-runtimes
+
 lint: ## check formatting, and run clang-tidy, shellcheck and flake8
 	@scripts/packages.sh build test lint
 	@cmake -S . -B $(BUILD)-lint $(CHECKED) -DCMAKE_C_COMPILER=clang >/dev/null
@@ -47,7 +52,7 @@ install: all ## install under PREFIX (default /usr/local)
 	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(PREFIX))
 
 clean: ## remove everything that was built
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint $(BUILD)-runtimes
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16

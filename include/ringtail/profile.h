@@ -36,7 +36,7 @@ struct ringtail_frame {
     const char *function;
     /* The name as the linker has it; NULL for code without a name. */
     const char *symbol;
-    /* The file's path, or "[kernel]", "[vdso]", "[anon]" or "[unknown]". */
+    /* The file's path, or a name in brackets: kernel, vdso, jit, bpf, unknown, a kernel module. */
     const char *module;
     /* In hexadecimal; empty if there is none. */
     const char *build_id;

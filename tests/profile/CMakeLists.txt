@@ -3,7 +3,7 @@ if(NOT RINGTAIL_PROFILE)
   return()
 endif()
 
-foreach(topic escape expression file object queue symbols tasks threads)
+foreach(topic escape expression file go jit kernel_names object queue symbols tasks threads)
   ringtail_add_test(${topic} ringtail-profile-static ringtail::profile-dependencies)
 endforeach()
 target_compile_options(test-profile-threads PRIVATE -fno-optimize-sibling-calls)
