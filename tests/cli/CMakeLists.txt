@@ -3,6 +3,11 @@ if(NOT RINGTAIL_PROFILE)
   return()
 endif()
 
+# The tests find it by its place in the build folder.
+add_executable(print-frames print_frames.c)
+ringtail_configure(print-frames)
+target_link_libraries(print-frames PRIVATE ringtail-profile-static)
+
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 foreach(file ${files})

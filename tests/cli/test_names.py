@@ -1,5 +1,6 @@
 """Names are right, or absent: never wrong."""
 
+import platform
 import re
 import shutil
 
@@ -18,6 +19,20 @@ class Names(Case):
         names = self.stacks().names()
         self.assertLessEqual({"__libc_start_call_main", "malloc"}, names)
         self.assertEqual([name for name in names if "@GLIBC" in name], [])
+
+    def test_stubs_are_named_after_what_they_call(self):
+        self.need_program("ld.lld", "lld")
+        self.need_program("mold", "mold")
+        variants = [[f"-fuse-ld={linker}"] for linker in ("bfd", "lld", "mold")]
+        if platform.machine() == "x86_64":
+            variants += [["-m32", *flags] for flags in variants]
+            variants += [["-fcf-protection", "-Wl,-z,ibtplt"], ["-m32", "-no-pie"]]
+        for flags in variants:
+            with self.subTest(flags):
+                program = self.compile("stubs.c", "-fno-builtin", "-s", *flags)
+                self.record(program, options=("-F", "9999"))
+                stacks = self.stacks()
+                self.assertLessEqual({"abs@plt", "labs@plt"}, stacks.names())
 
     def strip_with_link(self, *flags):
         program = self.compile("frames.c", *flags)
