@@ -60,6 +60,7 @@ int rt_identity_read(int pid, struct rt_identity *identity)
         return -ESRCH;
     const long own_pid = last_number(status, "\nNSpid:");
     found.own_pid = own_pid > 0 ? (int)own_pid : pid;
+    found.in_namespace = found.own_pid != pid;
     found.user = (uid_t)last_number(status, "\nUid:");
     *identity = found;
     return 0;

@@ -53,8 +53,9 @@ int rt_jit_file_init(struct rt_jit_file *file, const char *path, const struct rt
         return -ENOMEM;
     RT_SCOPED_CLOSE int theirs = open_folder(identity->root, path);
     RT_SCOPED_CLOSE int ours = open_folder("/", path);
-    file->foreign = theirs >= 0 && !same_file(theirs, ours);
-    if (file->foreign && *descriptors < RT_JIT_DESCRIPTOR_LIMIT) {
+    /* In our folder, the pid that it has in its namespace is another process's. */
+    file->foreign = theirs >= 0 ? !same_file(theirs, ours) : identity->in_namespace;
+    if (file->foreign && theirs >= 0 && *descriptors < RT_JIT_DESCRIPTOR_LIMIT) {
         file->folder = rt_take_fd(&theirs);
         ++*descriptors;
     }

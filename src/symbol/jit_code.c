@@ -36,7 +36,7 @@ int rt_jit_code_add(struct rt_jit_code *code, struct rt_jit_piece piece)
     return rt_map_put(&code->buckets, unit, size_class, code->pieces.count);
 }
 
-/* Goes through the pieces that hold an address, in no order. */
+/* Goes through the pieces that hold an address, each bucket's newest first. */
 struct search {
     const struct rt_jit_code *code;
     uint64_t address;
@@ -79,10 +79,13 @@ struct rt_jit_match rt_jit_code_at(const struct rt_jit_code *code, uint64_t addr
     struct search search = {code, address};
     const struct rt_jit_piece *before = NULL;
     for (const struct rt_jit_piece *piece; (piece = search_next(&search));) {
-        if (piece->latest <= time && (!before || piece > before))
-            before = piece;
-        else if (piece->earliest <= time && time < piece->latest)
+        if (piece->latest <= time) {
+            before = !before || piece > before ? piece : before;
+            /* The rest of its bucket is older still, and may be very long. */
+            search.next = 0;
+        } else if (piece->earliest <= time) {
             consider(code, piece, &match);
+        }
     }
     if (before)
         consider(code, before, &match);

@@ -18,7 +18,8 @@ static void assume_identity(struct rt_jit_process *process)
     writer->identity = (struct rt_identity){.user = geteuid(), .root = "/"};
     if (process->parent)
         writer->identity = process->parent->writer.identity;
-    writer->identity.own_pid = writer->pid;
+    /* In a namespace its pid is past knowing, and no map has the number 0. */
+    writer->identity.own_pid = writer->identity.in_namespace ? 0 : writer->pid;
 }
 
 struct rt_jit_process *rt_jit_process_create(struct rt_jit_resources *resources, int pid,

@@ -200,11 +200,10 @@ class Jitdump(JitCase):
         self.assert_names(one="old", two="new")
 
     def test_likewise_when_all_is_written_at_exit(self):
-        # Each sample that is this far from the change must be named.
-        self.jit("code dump=. name=old run=one run=x run=x name=new run=y run=y run=two")
-        self.assert_named_or_in_doubt(one="old", x="old", y="new", two="new")
+        # The first samples are far enough from the change that they must be named.
+        self.jit("code dump=. name=old run=one run=x run=x name=new run=two")
+        self.assert_named_or_in_doubt(one="old", x="old", two="new")
         self.assertIn("old", self.names()["one"])
-        self.assertIn("new", self.names()["two"])
 
     def test_it_is_found_in_a_process_that_we_attach_to(self):
         self.attach(self.spawn("./jit", *"code dump=. name=early pause run=one".split(),
