@@ -7,6 +7,7 @@
 #define MAGIC 0x4a695444
 #define HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
+#define RECORD_ALIGNMENT 8
 #define FLAG_CYCLE_COUNTER 1
 /* V8 fills the header's padding with this, and shifts its lines by the size of an ELF header. */
 #define V8_PADDING 0xdeadbeef
@@ -76,6 +77,36 @@ static int parse_move(struct rt_cursor *body, struct rt_jit_piece when, struct r
     return rt_jit_code_add(code, piece);
 }
 
+struct line_entry {
+    uint64_t offset;
+    uint32_t line;
+    const char *file;
+};
+
+static struct line_entry take_line(const struct rt_jitdump *dump, struct rt_cursor *body)
+{
+    struct line_entry entry;
+    entry.offset = rt_cursor_u64(body) - dump->lines_address - dump->line_bias;
+    entry.line = rt_cursor_u32(body);
+    rt_cursor_u32(body); /* column */
+    entry.file = rt_cursor_string(body);
+    return entry;
+}
+
+/* Node.js 20 writes stray bytes for a file's name, and a NUL among them shifts all that follows. */
+static bool lines_are_sound(const struct rt_jitdump *dump, struct rt_cursor body, uint64_t count)
+{
+    while (count--) {
+        const struct line_entry entry = take_line(dump, &body);
+        if (!entry.file[0] || entry.offset > UINT32_MAX)
+            return false;
+        for (const char *at = entry.file; *at; at++)
+            if ((uint8_t)*at < ' ')
+                return false;
+    }
+    return rt_cursor_left(&body) < RECORD_ALIGNMENT;
+}
+
 static int parse_lines(struct rt_jitdump *dump, struct rt_cursor *body, struct rt_jit_code *code)
 {
     dump->lines_address = rt_cursor_u64(body);
@@ -83,13 +114,14 @@ static int parse_lines(struct rt_jitdump *dump, struct rt_cursor *body, struct r
     dump->line_count = 0;
     struct rt_jit_line line = {0};
     const char *last_file = NULL;
-    for (uint64_t left = rt_cursor_u64(body); left; left--) {
-        line.offset = (uint32_t)(rt_cursor_u64(body) - dump->lines_address - dump->line_bias);
-        line.line = rt_cursor_u32(body);
-        rt_cursor_u32(body); /* column */
-        const char *file = rt_cursor_string(body);
-        if (body->failed)
-            break;
+    const uint64_t count = rt_cursor_u64(body);
+    if (!lines_are_sound(dump, *body, count))
+        return 0;
+    while (dump->line_count < count) {
+        const struct line_entry entry = take_line(dump, body);
+        const char *file = entry.file;
+        line.offset = (uint32_t)entry.offset;
+        line.line = entry.line;
         /* The byte 0xff stands for the file of the entry before. */
         if (!last_file || (!rt_equal(file, "\xff") && !rt_equal(file, last_file))) {
             RT_TRY(rt_jit_code_add_text(code, file, strlen(file), &line.file));

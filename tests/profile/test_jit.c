@@ -130,6 +130,21 @@ static void a_dump_gives_names_by_time_and_lines_however_it_is_cut(void **state)
     }
 }
 
+static void lines_with_stray_bytes_for_a_file_are_left_out(void **state)
+{
+    (void)state;
+    for (int stray = 0; stray < 4; stray++) {
+        RT_SCOPED_VECTOR rt_bytes file = make_dump(0);
+        put(&file, 2, 40, WORDS(0x7000, 1, 0x7000, 42), "/srv/www/shop.js");
+        file.items[file.count - 12] = (uint8_t)stray;
+        put(&file, 0, 40, WORDS(0, 0x7000, 0x7000, 0x20, 3), "named");
+        SCOPED_CODE code = {0};
+        parse_dump(&code, &file, file.count);
+        assert_string_equal(name_at(&code, 0x7000, 40), "named");
+        assert_null(rt_jit_code_line(&code, rt_jit_code_at(&code, 0x7000, 40).piece, 0x7000));
+    }
+}
+
 static void a_dump_on_another_clock_is_read_like_a_map(void **state)
 {
     (void)state;
@@ -190,6 +205,7 @@ int main(void)
         cmocka_unit_test(the_end_of_a_line_that_is_longer_than_a_read_is_no_line),
         cmocka_unit_test(an_address_is_in_doubt_while_it_may_have_changed_hands),
         cmocka_unit_test(a_dump_gives_names_by_time_and_lines_however_it_is_cut),
+        cmocka_unit_test(lines_with_stray_bytes_for_a_file_are_left_out),
         cmocka_unit_test(a_dump_on_another_clock_is_read_like_a_map),
         cmocka_unit_test(a_damaged_dump_is_never_read_past_its_end),
         cmocka_unit_test(names_are_the_languages_own),
