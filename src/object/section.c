@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "base/error.h"
 #include "base/macros.h"
@@ -18,6 +19,9 @@ static int copy(struct rt_object *object, uint64_t offset, void *to, size_t size
     /* Loading nothing still checks that the file is unchanged. */
     if (result == 0)
         result = rt_image_load(&object->image, 0, 0);
+    /* Otherwise the file's pages would count as our memory a second time. */
+    if (object->image.owns_source)
+        madvise((void *)object->image.source, object->image.size, MADV_DONTNEED);
     object->stale |= result == -ESTALE;
     return result == -ERANGE ? -EBADMSG : result;
 }

@@ -254,9 +254,13 @@ void rt_debug_info_add(struct rt_debug_info *info, uint64_t address, struct rt_n
         return;
     const struct rt_source_frame function = naming->frames.items[0];
     const uint64_t start = naming->start;
-    const int result = rt_dwarf_protect(answer, &(struct query){info, address, naming});
+    errno = 0;
+    int result = rt_dwarf_protect(answer, &(struct query){info, address, naming});
     if (result == 0)
         return;
+    /* Some of libdw's calls fail alike for bad data and for lack of memory. */
+    if (errno == ENOMEM)
+        result = -ENOMEM;
     rt_naming_reset(naming, start, function);
     complain(info, result == -ENOMEM   ? "there was too little memory for its DWARF"
                    : result == -ESTALE ? "the file with its DWARF changed while it was in use"

@@ -34,6 +34,8 @@ struct rt_dwarf_file {
     Dwarf *dwarf;
     /* The units of .debug_info, from its start, as far as they have been reached. */
     RT_VECTOR(struct rt_range) units;
+    /* How many of those libdw has met. */
+    size_t units_met;
     /* What dwz moved out of this file, or NULL. Not owned. */
     struct rt_dwarf_file *shared;
 };

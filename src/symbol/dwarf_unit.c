@@ -11,6 +11,9 @@
 
 /* A kind and two LEB128 numbers. */
 #define LIST_ENTRY_LIMIT 21
+/* Each is several times what libdw takes. */
+#define ROOM_FOR_UNIT ((size_t)4 << 10)
+#define ROOM_FOR_ABBREVIATIONS ((size_t)1 << 20)
 
 bool rt_dwarf_number(const struct rt_dwarf_unit *unit, Dwarf_Die *die, unsigned attribute,
                      uint64_t *number)
@@ -154,10 +157,35 @@ int rt_dwarf_ranges(const struct rt_dwarf_unit *unit, Dwarf_Die *die, rt_ranges 
     return slot.failed ? -EBADMSG : read_list(unit, value, ranges);
 }
 
+/*
+ * libdw does not check the allocations for a unit's table of abbreviations, and crashes if one
+ * fails. So they are made only just after this has found room for them.
+ */
+static int check_room(size_t size)
+{
+    void *volatile room = malloc(size);
+    const int result = room ? 0 : -ENOMEM;
+    free(room);
+    return result;
+}
+
+static int read_abbreviations(struct rt_dwarf_unit *unit)
+{
+    RT_TRY(check_room(ROOM_FOR_ABBREVIATIONS));
+    size_t length;
+    for (Dwarf_Off at = 0;; at += length) {
+        const Dwarf_Abbrev *abbreviation = dwarf_getabbrev(&unit->die, at, &length);
+        if (!abbreviation || abbreviation == DWARF_END_ABBREV)
+            return 0;
+    }
+}
+
 int rt_dwarf_unit_init(struct rt_dwarf_unit *unit, struct rt_dwarf_file *file, uint64_t offset)
 {
     *unit = (struct rt_dwarf_unit){.file = file, .addresses = &file->sections[RT_DWARF_ADDR]};
     RT_TRY(rt_dwarf_file_unit_at(file, offset, &unit->extent));
+    RT_TRY(check_room(ROOM_FOR_UNIT * (file->units.count - file->units_met + 1)));
+    file->units_met = file->units.count;
     Dwarf_Off next;
     size_t header_size;
     if (dwarf_next_unit(file->dwarf, unit->extent.start, &next, &header_size, NULL, NULL, NULL,
@@ -209,6 +237,7 @@ int rt_dwarf_units_get(struct rt_map *units, struct rt_dwarf_file *file, uint64_
     struct rt_dwarf_unit read;
     RT_TRY(rt_dwarf_file_need_table(&file->sections[RT_DWARF_INFO], extent.start));
     RT_TRY(rt_dwarf_unit_init(&read, file, extent.start));
+    RT_TRY(read_abbreviations(&read));
     RT_SCOPED_FREE struct rt_dwarf_unit *made = malloc(sizeof *made);
     if (!made)
         return -ENOMEM;

@@ -3,9 +3,10 @@ if(NOT RINGTAIL_PROFILE)
   return()
 endif()
 
-foreach(topic escape expression file go jit kernel_names object queue symbols tasks threads)
+foreach(topic dwarf escape expression file go jit kernel_names object queue symbols tasks threads)
   ringtail_add_test(${topic} ringtail-profile-static ringtail::profile-dependencies)
 endforeach()
+target_compile_options(test-profile-dwarf PRIVATE -g)
 target_compile_options(test-profile-threads PRIVATE -fno-optimize-sibling-calls)
 set_tests_properties(profile.threads PROPERTIES LABELS threads)
 
