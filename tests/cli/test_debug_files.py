@@ -1,5 +1,6 @@
 """Debug files are found wherever they are kept, and used only if they belong."""
 
+import ctypes.util
 import http.server
 import os
 import shutil
@@ -112,6 +113,8 @@ class Places(DebugCase):
 class Debuginfod(DebugCase):
     def setUp(self):
         super().setUp()
+        if not os.environ.get("CI") and not ctypes.util.find_library("debuginfod"):
+            self.skip_because("the package libdebuginfod1 is not installed")
         self.files = {}
         self.requests = []
         case = self
