@@ -30,7 +30,7 @@ static struct rt_jit_target *target_create(struct rt_jit *jit, const struct ring
     if (!target)
         return NULL;
     const uint64_t start = thread->process->start_time;
-    target->advice = parent ? parent->advice : NULL;
+    target->runtime = parent ? parent->runtime : NULL;
     target->process = rt_jit_process_create(
         &jit->resources, record->pid, start ? start + jit->tasks->wall_offset : 0,
         parent ? parent->process : NULL, record->time + jit->monotonic_offset);
@@ -77,10 +77,18 @@ static int note_names(struct rt_profile *profile, const struct rt_jit_target *ta
         RT_TRY(rt_profile_note(profile, RT_NOTE_WARNING, "jit-address-reused",
                                "Some generated code has no name, as its address was reused at "
                                "about the time of its samples."));
-    if (!target->advice || target->samples < SAMPLES_WORTH_ADVICE ||
+    bool unnamed = false;
+    rt_vector_each(site, &target->sites.all)
+        unnamed |= !site->table;
+    if (unnamed && target->process->dump_state.bytes_skipped)
+        RT_TRY(
+            rt_profile_note(profile, RT_NOTE_WARNING, "jitdump-damaged",
+                            "Some generated code has no name, as parts of a jitdump are damaged."));
+    if (!target->runtime || target->samples < SAMPLES_WORTH_ADVICE ||
         rt_jit_process_has_code(target->process))
         return 0;
-    return rt_profile_note(profile, RT_NOTE_WARNING, "runtime-without-map", "%s", target->advice);
+    return rt_profile_note(profile, RT_NOTE_WARNING, "runtime-without-map", "%s",
+                           rt_runtime_advice(target->runtime->path));
 }
 
 /* `time` is a record's. */
@@ -94,21 +102,33 @@ static int target_end(struct rt_jit *jit, struct rt_jit_target *target, uint64_t
     return 0;
 }
 
+/* That of an executable mapping which the tasks have just taken. Otherwise NULL. */
+static const struct rt_module *module_of(struct rt_jit *jit, const struct ringtail_record *record)
+{
+    /* Every process has this page of the kernel's, which would pass for generated code. */
+    if (!record->mapping->executable || rt_equal(record->mapping->path, "[vsyscall]"))
+        return NULL;
+    const struct rt_thread *thread = rt_tasks_thread(jit->tasks, record->pid, record->tid);
+    const struct rt_region *region =
+        thread ? rt_address_space_find(thread->process->space, record->mapping->address) : NULL;
+    return region ? region->module : NULL;
+}
+
 /* What is needed from /proc is taken at the first sign of a runtime, while the process lives. */
 static int apply_mapping(struct rt_jit *jit, const struct ringtail_record *record)
 {
     const struct ringtail_mapping *mapping = record->mapping;
     const bool marker = rt_jitdump_marker_pid(mapping->path);
-    const char *advice = rt_runtime_advice(mapping->path);
-    const bool anonymous = rt_after(mapping->path, "//anon") || rt_after(mapping->path, "[anon") ||
-                           rt_after(mapping->path, "/memfd:") ||
-                           rt_after(mapping->path, "/dev/zero");
-    if (!marker && !(mapping->executable && (advice || anonymous)))
+    const struct rt_module *module = module_of(jit, record);
+    const bool is_runtime = module && rt_runtime_advice(module->path);
+    if (!marker && !is_runtime && module != jit->tasks->modules.anonymous)
         return 0;
     struct rt_jit_target *target = target_of(jit, record);
     if (!target)
         return -ENOMEM;
-    target->advice = target->advice ?: advice;
+    /* A program that only starts the runtime's library is mapped before it. */
+    if (is_runtime)
+        target->runtime = module;
     if (marker)
         return rt_jit_process_add_dump(target->process, mapping->path, mapping->inode);
     /* The sooner a stale map is seen, the likelier it is that nothing has been added to it. */
@@ -177,9 +197,12 @@ int rt_jit_name_frames(struct rt_jit *jit, const struct ringtail_record *record,
     struct rt_modules *modules = &jit->tasks->modules;
     struct rt_jit_target *target = target_find(jit, record->pid);
     const uint64_t time = record->time + jit->monotonic_offset;
+    bool in_runtime = false;
     rt_vector_each(frame, frames) {
+        in_runtime |= target && frame->module == target->runtime;
         if (frame->module != modules->anonymous)
             continue;
+        in_runtime = true;
         target = target ?: target_create(jit, record, NULL);
         jit->module = jit->module ?: rt_modules_named(modules, RT_MODULE_ANONYMOUS, "[jit]");
         if (!target || !jit->module)
@@ -188,7 +211,7 @@ int rt_jit_name_frames(struct rt_jit *jit, const struct ringtail_record *record,
         RT_TRY(rt_jit_process_catch_up(target->process, time));
         RT_TRY(rt_jit_sites_visit(&target->sites, target->process, jit->stacks, frame, time));
     }
-    if (target)
+    if (in_runtime)
         target->samples++;
     return 0;
 }

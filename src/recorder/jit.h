@@ -7,8 +7,8 @@
 struct rt_jit_target {
     struct rt_jit_process *process;
     struct rt_jit_sites sites;
-    /* What to say if it is a known runtime and announces nothing. */
-    const char *advice;
+    /* The known runtime in it, or NULL, and the samples in that or in generated code. */
+    const struct rt_module *runtime;
     uint64_t samples;
     /* When a thread of it last exited, as a record's time. */
     uint64_t exit_time;

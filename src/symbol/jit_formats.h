@@ -25,6 +25,10 @@ struct rt_jitdump {
     bool untimed;
     /* The time of the newest record. Whatever was compiled before it has been read. */
     uint64_t complete_until;
+    uint64_t first_time;
+    /* It is in a damaged stretch, and how long all such have been. */
+    bool searching;
+    uint64_t bytes_skipped;
     /* What the writer adds to the addresses of lines. */
     uint32_t line_bias;
     /* Lines come in a record of their own, before the code at `lines_address`. */

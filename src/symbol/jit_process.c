@@ -187,13 +187,14 @@ struct rt_jit_finding rt_jit_process_find(const struct rt_jit_process *process, 
 {
     struct rt_jit_finding finding;
     const struct rt_jit_code *own_map = &process->map.code;
-    for (; process; time = RT_MIN(time, process->fork_time), process = process->parent) {
+    do {
         const struct rt_jit_code *dump = &process->dump.code;
         const struct rt_jit_code *map = &process->map.code;
         if (search(dump, rt_jit_code_at(dump, address, time), &finding) ||
             search(map, rt_jit_code_at(map, address, time), &finding))
             return finding;
-    }
+        time = RT_MIN(time, process->fork_time);
+    } while ((process = process->parent));
     /* Not an ancestor's: what that tells after the fork may be code that the child never had. */
     search(own_map, rt_jit_code_first_at(own_map, address), &finding);
     return finding;

@@ -6,7 +6,8 @@
 
 #define MAGIC 0x4a695444
 #define HEADER_SIZE 40
-#define RECORD_HEADER_SIZE 16
+#define TYPE_LIMIT 256
+#define DAMAGE_LIMIT (UINT64_C(64) << 20)
 #define RECORD_ALIGNMENT 8
 #define FLAG_CYCLE_COUNTER 1
 /* V8 fills the header's padding with this, and shifts its lines by the size of an ELF header. */
@@ -137,8 +138,6 @@ static int parse_record(struct rt_jitdump *dump, uint32_t type, uint64_t time,
                         struct rt_cursor body, const struct rt_jit_input *input,
                         struct rt_jit_code *code)
 {
-    /* A time that has not come yet is from another clock, as in a time namespace. */
-    dump->untimed |= time > input->latest;
     const struct rt_jit_piece when = {.earliest = dump->untimed ? input->earliest : time,
                                       .latest = dump->untimed ? input->latest : time};
     dump->complete_until = RT_MAX(dump->complete_until, when.latest);
@@ -154,28 +153,89 @@ static int parse_record(struct rt_jitdump *dump, uint32_t type, uint64_t time,
     }
 }
 
+struct record_header {
+    uint32_t type;
+    uint32_t size;
+    uint64_t time;
+};
+
+/* All zeros past the end. */
+static struct record_header header_at(const struct rt_jit_input *input, uint64_t offset)
+{
+    struct rt_cursor cursor = rt_cursor_over(input->bytes, input->size);
+    struct record_header header;
+    rt_cursor_bytes(&cursor, offset);
+    rt_cursor_copy(&cursor, &header, sizeof header);
+    return header;
+}
+
+/* A writer that maps its file has zeros where it has not got to. */
+static bool is_unwritten(const struct rt_jit_input *input, uint64_t offset)
+{
+    if (offset + sizeof(struct record_header) > input->size)
+        return true;
+    while (offset < input->size && input->bytes[offset] == 0)
+        offset++;
+    return offset == input->size;
+}
+
+/*
+ * A child of Python flushes its copy of the parent's buffer into the parent's file, which splices
+ * records. A real one is told by a time within the life of the file.
+ */
+static bool is_record(const struct rt_jitdump *dump, const struct rt_jit_input *input,
+                      struct record_header header)
+{
+    if (header.type >= TYPE_LIMIT || header.size < sizeof header)
+        return false;
+    if (dump->untimed || !dump->first_time)
+        return true;
+    /* The first need not be the oldest. */
+    return header.time >= dump->first_time / 2 && header.time <= input->latest;
+}
+
+static int skip_byte(struct rt_jitdump *dump)
+{
+    dump->searching = true;
+    dump->line_count = 0;
+    const bool hopeless =
+        dump->untimed || !dump->first_time || ++dump->bytes_skipped > DAMAGE_LIMIT;
+    return hopeless ? -EBADMSG : 0;
+}
+
 int64_t rt_jitdump_parse(struct rt_jitdump *dump, const struct rt_jit_input *input,
                          struct rt_jit_code *code)
 {
     if (!dump->header_read)
         return parse_header(dump, input);
     uint64_t done = 0;
-    while (done < input->size) {
-        struct rt_cursor record = rt_cursor_over(input->bytes + done, input->size - done);
-        const uint32_t type = rt_cursor_u32(&record);
-        const uint32_t size = rt_cursor_u32(&record);
-        const uint64_t time = rt_cursor_u64(&record);
-        /* A writer that maps its file has zeros where it has not got to. */
-        if (record.failed || size == 0 || size > input->available - done)
+    while (done + sizeof(struct record_header) <= input->size) {
+        const struct record_header header = header_at(input, done);
+        const uint64_t next = done + header.size;
+        if (!dump->searching && is_unwritten(input, done))
             break;
-        if (size < RECORD_HEADER_SIZE)
-            return -EBADMSG;
+        if (!dump->first_time && is_record(dump, input, header)) {
+            dump->first_time = header.time;
+            /* A time that has not come yet is from another clock, as in a time namespace. */
+            dump->untimed |= header.time > input->latest;
+        }
+        /* In damage, a size is not believed until its record is whole, or we would wait for ever.
+         */
+        if (!is_record(dump, input, header) || (dump->searching && next > input->available) ||
+            !(is_unwritten(input, next) || is_record(dump, input, header_at(input, next)))) {
+            RT_TRY(skip_byte(dump));
+            done++;
+            continue;
+        }
         /* Of a record larger than any input, the start is enough: the rest is machine code. */
-        if (size > input->size - done && done)
+        if (header.size > input->available - done || (header.size > input->size - done && done))
             break;
-        const size_t body_size = RT_MIN(size - RECORD_HEADER_SIZE, rt_cursor_left(&record));
-        RT_TRY(parse_record(dump, type, time, rt_cursor_over(record.at, body_size), input, code));
-        done += size;
+        dump->searching = false;
+        const size_t size = RT_MIN(header.size, input->size - done) - sizeof header;
+        RT_TRY(parse_record(dump, header.type, header.time,
+                            rt_cursor_over(input->bytes + done + sizeof header, size), input,
+                            code));
+        done += header.size;
     }
     return (int64_t)done;
 }

@@ -210,12 +210,21 @@ class Jitdump(JitCase):
                                stdin=subprocess.PIPE))
         self.assert_names(one="early")
 
+    def test_a_child_that_flushes_its_parents_buffer_spoils_nothing(self):
+        self.jit("code dump=. name=before fork flush exit name=after flush run=parent")
+        self.assert_names(parent="after")
+
     def test_a_child_is_named_by_what_its_parent_writes_after_its_exit(self):
         self.jit("code dump=. name=before fork run=child exit name=after")
         self.assert_names(child="before")
 
 
 class Advice(JitCase):
+    def test_a_runtime_that_is_loaded_but_does_not_run_gets_none(self):
+        library = self.compile("plugin.c", "-shared", "-fPIC", output="libpython3.13.so")
+        program = self.compile("split.c", "-Wl,--no-as-needed", library)
+        self.assertNotIn("Python", self.record(program).stderr)
+
     def test_a_known_runtime_without_a_map_gets_its_flag_named(self):
         for name, flag in ("node", "--perf-basic-prof"), ("python3.13", "PYTHONPERFSUPPORT"):
             shutil.copy(self.built, self.folder / name)

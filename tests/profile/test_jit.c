@@ -4,6 +4,8 @@
 #include "symbol/jit_formats.h"
 #include "symbol/jit_name.h"
 
+/* Times count from here, so that like real ones they are not mistaken for sizes. */
+#define EPOCH (1000 * RT_SECOND)
 #define SCOPED_CODE RT_SCOPED(rt_jit_code_free) struct rt_jit_code
 
 static const char *name_of(const struct rt_jit_code *code, struct rt_jit_match match)
@@ -15,13 +17,13 @@ static const char *name_of(const struct rt_jit_code *code, struct rt_jit_match m
 
 static const char *name_at(const struct rt_jit_code *code, uint64_t address, uint64_t time)
 {
-    return name_of(code, rt_jit_code_at(code, address, time));
+    return name_of(code, rt_jit_code_at(code, address, EPOCH + time));
 }
 
 static int64_t parse_map(struct rt_jit_code *code, const char *text, uint64_t earliest)
 {
-    const struct rt_jit_input input = {(const uint8_t *)text, strlen(text), strlen(text), earliest,
-                                       earliest + 10};
+    const struct rt_jit_input input = {(const uint8_t *)text, strlen(text), strlen(text),
+                                       EPOCH + earliest, EPOCH + earliest + 10};
     return rt_perf_map_parse(&(struct rt_perf_map){0}, &input, code);
 }
 
@@ -76,7 +78,7 @@ static void an_address_is_in_doubt_while_it_may_have_changed_hands(void **state)
 static void put(rt_bytes *file, uint64_t type, uint64_t time, const uint64_t *words, size_t size,
                 const char *text)
 {
-    rt_bytes_append(file, WORDS((16 + size + strlen(text) + 1) << 32 | type, time));
+    rt_bytes_append(file, WORDS((16 + size + strlen(text) + 1) << 32 | type, EPOCH + time));
     rt_bytes_append(file, words, size);
     rt_bytes_append(file, text, strlen(text) + 1);
 }
@@ -102,7 +104,7 @@ static int64_t parse_dump(struct rt_jit_code *code, const rt_bytes *file, size_t
         size = RT_MIN(size + step, file->count);
         for (int64_t done = 1; done; offset += (size_t)done) {
             const struct rt_jit_input input = {file->items + offset, size - offset, size - offset,
-                                               0, 100};
+                                               EPOCH, EPOCH + 100};
             if ((done = rt_jitdump_parse(&dump, &input, code)) < 0)
                 return done;
         }
@@ -121,12 +123,13 @@ static void a_dump_gives_names_by_time_and_lines_however_it_is_cut(void **state)
         assert_string_equal(name_at(&code, 0x1000, 29), "old");
         assert_string_equal(name_at(&code, 0x1000, 30), "new");
         assert_string_equal(name_at(&code, 0x5000, 20), "old");
-        const struct rt_jit_piece *moved = rt_jit_code_at(&code, 0x5000, 20).piece;
+        const struct rt_jit_piece *moved = rt_jit_code_at(&code, 0x5000, EPOCH + 20).piece;
         assert_null(rt_jit_code_line(&code, moved, 0x5007));
         const struct rt_jit_line *line = rt_jit_code_line(&code, moved, 0x5008);
         assert_int_equal(line->line, 42);
         assert_string_equal(rt_jit_code_text(&code, line->file), "shop.js");
-        assert_null(rt_jit_code_line(&code, rt_jit_code_at(&code, 0x1008, 30).piece, 0x1008));
+        assert_null(
+            rt_jit_code_line(&code, rt_jit_code_at(&code, 0x1008, EPOCH + 30).piece, 0x1008));
     }
 }
 
@@ -141,7 +144,23 @@ static void lines_with_stray_bytes_for_a_file_are_left_out(void **state)
         SCOPED_CODE code = {0};
         parse_dump(&code, &file, file.count);
         assert_string_equal(name_at(&code, 0x7000, 40), "named");
-        assert_null(rt_jit_code_line(&code, rt_jit_code_at(&code, 0x7000, 40).piece, 0x7000));
+        assert_null(
+            rt_jit_code_line(&code, rt_jit_code_at(&code, 0x7000, EPOCH + 40).piece, 0x7000));
+    }
+}
+
+static void records_are_found_again_after_a_stretch_that_was_written_twice(void **state)
+{
+    (void)state;
+    RT_SCOPED_VECTOR rt_bytes original = make_dump(0);
+    for (size_t start = 0; start < original.count - 60; start++) {
+        RT_SCOPED_VECTOR rt_bytes file = make_dump(0);
+        rt_bytes_append(&file, original.items + start, original.count - start);
+        put(&file, 0, 40, WORDS(0, 0x7000, 0x7000, 0x20, 3), "later");
+        SCOPED_CODE code = {0};
+        parse_dump(&code, &file, file.count);
+        assert_string_equal(name_at(&code, 0x1000, 40), "new");
+        assert_string_equal(name_at(&code, 0x7000, 40), "later");
     }
 }
 
@@ -206,6 +225,7 @@ int main(void)
         cmocka_unit_test(an_address_is_in_doubt_while_it_may_have_changed_hands),
         cmocka_unit_test(a_dump_gives_names_by_time_and_lines_however_it_is_cut),
         cmocka_unit_test(lines_with_stray_bytes_for_a_file_are_left_out),
+        cmocka_unit_test(records_are_found_again_after_a_stretch_that_was_written_twice),
         cmocka_unit_test(a_dump_on_another_clock_is_read_like_a_map),
         cmocka_unit_test(a_damaged_dump_is_never_read_past_its_end),
         cmocka_unit_test(names_are_the_languages_own),
