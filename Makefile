@@ -35,9 +35,9 @@ test-sanitize: test-packages ## run the tests under ASan and UBSan, and those wi
 	@$(call build_in,$(BUILD)-tsan,$(CHECKED) -DRINGTAIL_SANITIZE=thread,thread-tests)
 	@scripts/run-tests.sh $(BUILD)-tsan --label-regex threads
 
-test-runtimes: ## install Python, Node.js, Java, Go and Rust, and profile a program in each
-	@scripts/packages.sh build runtimes
-	@$(call build_in,$(BUILD),,ringtail-program)
+test-runtimes: test-packages ## install Python, Node.js, Java, Go and Rust, and profile a program in each
+	@scripts/packages.sh runtimes
+	@$(call build_in,$(BUILD),$(CHECKED),ringtail-program print-frames)
 	@scripts/test-runtimes.sh $(BUILD)/ringtail $(BUILD)-runtimes
 
 lint: ## check formatting, and run clang-tidy, shellcheck and flake8

@@ -17,7 +17,6 @@ packages_of() {
         echo libc6-dbg libcmocka-dev python3 g++ binutils lld sqlite3 redis-tools util-linux zstd
         ;;
     runtimes)
-        echo python3
         command -v node >/dev/null || echo nodejs
         command -v javac >/dev/null || echo default-jdk-headless
         command -v rustc >/dev/null || echo rustc

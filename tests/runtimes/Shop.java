@@ -1,4 +1,4 @@
-/** Spends its time in main, checkout and total. */
+/** Spends its time in main, checkout and total. With an argument, it never ends. */
 public final class Shop {
     static volatile long sum;
 
@@ -15,7 +15,8 @@ public final class Shop {
     }
 
     public static void main(String[] arguments) {
-        for (int i = 0; i < 1500000; i++) {
+        System.out.println("running");
+        for (long i = 0; i < 1500000 || arguments.length > 0; i++) {
             sum += checkout();
         }
     }

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from support import Case
+from debug_support import DebugCase
 
 HERE = Path(__file__).resolve().parent
 PYTHON = os.environ.get("RINGTAIL_PYTHON", "python3.13")
@@ -14,7 +14,7 @@ JAVA_FLAGS = ["-XX:+PreserveFramePointer", "-XX:+UnlockDiagnosticVMOptions",
 LEAST = 0.85
 
 
-class Runtime(Case):
+class Runtime(DebugCase):
     def profile(self, *command):
         """Records a command, and later removes what its runtime leaves in /tmp."""
         self.addCleanup(self._remove_maps)
@@ -94,6 +94,19 @@ class Java(Runtime):
         result = self.run_java(*JAVA_FLAGS, "-XX:CompileCommand=dontinline,Shop::*")
         self.assert_named(result, self.CALLS)
 
+    def test_map_written_on_request_by_a_process_that_outlives_the_recording(self):
+        self.run_tool("javac", "-d", ".", HERE / "Shop.java")
+        java = self.spawn("java", "-XX:+PreserveFramePointer", "Shop", "endless")
+        self.addCleanup(Path(f"/tmp/perf-{java.pid}.map").unlink, missing_ok=True)
+        java.stdout.readline()
+        recorder = self.start("record", "-p", java.pid)
+        self.wait_until(lambda: (self.folder / "ringtail.rt").exists()
+                        and self.info()["samples"] > 1000)
+        self.run_tool("jcmd", java.pid, "Compiler.perfmap")
+        recorder.terminate()
+        recorder.communicate()
+        self.assert_calls(self.CALLS, all_of_them=False)
+
     def test_with_methods_inlined(self):
         self.run_java(*JAVA_FLAGS)
         self.assert_calls(self.CALLS, all_of_them=False)
@@ -107,6 +120,9 @@ class Go(Runtime):
         self.run_tool(GO, "build", *flags, "-o", "shop", HERE / "shop.go")
         self.profile("./shop")
         self.assert_calls(["runtime.main", "main.main", "main.checkout", "main.total", "main.tax"])
+        callers = {tuple((Path(frame.file).name, frame.line) for frame in stack[1:4])
+                   for stack in self.frames() if stack and stack[0].function == "main.tax"}
+        self.assertEqual(callers, {(("shop.go", "15"), ("shop.go", "20"), ("shop.go", "25"))})
 
     def test_source_is_clean(self):
         self.assertEqual(self.run_tool(GO + "fmt", "-l", HERE / "shop.go"), "")
