@@ -11,7 +11,8 @@ build_in = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) >/dev/null && \
 CHECKED := -DRINGTAIL_TESTS=ON -DRINGTAIL_WERROR=$(if $(CI),ON,OFF) -DCMAKE_RULE_MESSAGES=OFF \
 	-DCMAKE_TARGET_MESSAGES=OFF
 
-.PHONY: all deps demo test test-sanitize test-guest lint format install package clean help
+.PHONY: all deps demo test test-sanitize test-guest test-runtimes lint format install package \
+	clean help
 
 all: ## build build/ringtail and the libraries; installs no packages
 	@scripts/packages.sh --check build
@@ -40,6 +41,11 @@ test-guest: ## run the tests in QEMU guests; GUESTS and SCENARIOS pick some (doc
 	@scripts/packages.sh guest
 	@python3 -B tests/guest/run.py --folder $(BUILD)-guest --guests $(GUESTS) --scenarios $(SCENARIOS)
 
+test-runtimes: test-packages ## install Python, Node.js, Java, Go and Rust, and profile a program in each
+	@scripts/packages.sh runtimes
+	@$(call build_in,$(BUILD),$(CHECKED),ringtail-program print-frames)
+	@scripts/test-runtimes.sh $(BUILD)/ringtail $(BUILD)-runtimes
+
 lint: ## check formatting, and run clang-tidy, shellcheck and flake8
 	@scripts/packages.sh build test lint
 	@cmake -S . -B $(BUILD)-lint $(CHECKED) -DRINGTAIL_WERROR=ON -DCMAKE_C_COMPILER=clang >/dev/null
@@ -56,7 +62,7 @@ package: ## build a .deb in build/
 	@$(call build_in,$(BUILD),,package)
 
 clean: ## remove everything that was built
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint $(BUILD)-guest
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint $(BUILD)-guest $(BUILD)-runtimes
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16

@@ -247,7 +247,7 @@ int function_offset_find(const char *path, const char *name, uint64_t inside, ui
     if (search.rank != RANK_SYMBOL)
         RT_TRY_MEMORY(error, search_table(&search, object, SHT_SYMTAB));
     if (search.rank != RANK_SYMBOL && !search.has_full_table)
-        debug_file = rt_debug_file_find(object, path);
+        debug_file = rt_debug_file_find(object, (struct rt_debug_origin){.path = path});
     if (debug_file)
         RT_TRY_MEMORY(error, search_table(&search, debug_file, SHT_SYMTAB));
     return choose(&search, object, path, inside, offset, error);

@@ -19,9 +19,10 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 if(RINGTAIL_PROFILE)
-  # Names for libc's own functions; and what linking libringtail-profile.a takes.
+  # Names for libc's own functions; --debuginfod; and what linking libringtail-profile.a takes.
   string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS
-    libc6-dbg libdw-dev libiberty-dev libzstd-dev libxxhash-dev libtraceevent-dev libbz2-dev)
+    libc6-dbg libdw-dev libiberty-dev libzstd-dev libxxhash-dev libtraceevent-dev libbz2-dev
+    liblzma-dev libdebuginfod1)
 endif()
 
 include(CPack)

@@ -8,14 +8,20 @@ packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev make cmake pkg-config libdw-dev libelf-dev libiberty-dev libzstd-dev \
-            zlib1g-dev libxxhash-dev libtraceevent-dev
+            zlib1g-dev liblzma-dev libxxhash-dev libtraceevent-dev
         ;;
     demo) echo libc6-dbg ;;
     test)
         echo libc6-dbg libcmocka-dev python3 g++ binutils lld sqlite3 redis-tools util-linux zstd
-        echo libbpf-dev libbz2-dev git dpkg-dev file
+        echo libbpf-dev libbz2-dev git dpkg-dev file clang llvm mold dwz xz-utils libdebuginfod1
+        [ "$(uname -m)" != x86_64 ] || echo gcc-multilib musl-tools
         ;;
     package) echo dpkg-dev file ;;
+    runtimes)
+        command -v node >/dev/null || echo nodejs
+        command -v javac >/dev/null || echo default-jdk-headless
+        command -v rustc >/dev/null || echo rustc
+        ;;
     guest) echo make cmake pkg-config clang lld python3 cpio qemu-system-x86 qemu-system-arm ;;
     lint) echo clang clang-format clang-tidy shellcheck flake8 ;;
     *)

@@ -7,10 +7,11 @@ _ringtail_options() {
         -d= --duration= -D= --delay= -e= --event= --filter= -o= --output='
     local sampling='-F= --freq= -c= --count= -m= --mmap-pages= --call-graph='
     case $1 in
-    record) echo "$target $sampling" ;;
+    record) echo "$target $sampling --debug-dir= --debuginfod" ;;
     report) echo '-i= --input= -e= --event= -n= --limit= --min-percent= --no-tree' ;;
     info) echo '-i= --input= --json' ;;
     export) echo '-i= --input= -o= --output= -e= --event= --format= --weight' ;;
+    symbolize) echo '-i= --input= -o= --output= --debug-dir= --debuginfod' ;;
     trace) echo "$target $sampling -g --json --side-band --switch-events" ;;
     stat) echo "$target --json -I= --interval-print= -r= --repeat= --stop-to-attach" ;;
     list | doctor) echo --json ;;
@@ -66,7 +67,7 @@ _ringtail_value() {
     record:-e | record:--event | trace:-e | trace:--event | stat:-e | stat:--event)
         _ringtail_events "$1" "$4"
         ;;
-    *:-i | *:--input | *:-o | *:--output) _ringtail_files "$4" ;;
+    *:-i | *:--input | *:-o | *:--output | *:--debug-dir) _ringtail_files "$4" ;;
     *:--call-graph) _ringtail_words "$4" dwarf fp none ;;
     *:--format) _ringtail_words "$4" folded ;;
     *:-p | *:--pid)
@@ -130,7 +131,7 @@ _ringtail_arguments() {
 _ringtail() {
     # Bash's own words are cut at each ":" and "=", which events and options have.
     local line=${COMP_LINE:0:COMP_POINT}
-    local -a words commands=(record report info export trace stat list doctor)
+    local -a words commands=(record report info export symbolize trace stat list doctor)
     read -r -a words <<<"$line"
     [[ $line == *[[:space:]] ]] && words+=('')
     local current=${words[-1]}

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/macros.h"
+#include "recorder/debug_notes.h"
+#include "recorder/kernel_frames.h"
 
 /* Past this many, one note stands for the rest of the files that could not be read. */
 #define MODULE_NOTE_LIMIT 5
@@ -13,7 +15,8 @@ int rt_builder_init(struct rt_builder *builder, uint64_t wall_offset)
 {
     *builder = (struct rt_builder){
         .rules.architecture = rt_architecture_native(),
-        .stacks.profile = &builder->profile,
+        .stacks.locations.profile = &builder->profile,
+        .jit = {&builder->tasks, &builder->stacks},
         .callchain_limit =
             (size_t)rt_file_number("/proc/sys/kernel/perf_event_max_stack", PERF_MAX_STACK_DEPTH),
     };
@@ -23,6 +26,7 @@ int rt_builder_init(struct rt_builder *builder, uint64_t wall_offset)
 
 void rt_builder_free(struct rt_builder *builder)
 {
+    rt_jit_free(&builder->jit);
     rt_stacks_free(&builder->stacks);
     rt_rules_free(&builder->rules);
     rt_tasks_free(&builder->tasks);
@@ -65,11 +69,17 @@ static int push_user_frames(struct rt_builder *builder, struct rt_process *proce
 {
     const struct ringtail_sample *sample = record->sample;
     const size_t before = builder->frames.count;
+    const struct rt_unwind_input input = {
+        .space = process->space,
+        .sample = sample,
+        .chain = *chain,
+        .chain_is_full = before + chain->count >= builder->callchain_limit,
+    };
     int end;
     if (sample->user_registers && (sample->fields & PERF_SAMPLE_STACK_USER))
-        end = rt_unwind(&builder->rules, process->space, sample, &builder->frames);
+        end = rt_unwind(&builder->rules, &input, &builder->frames);
     else if (chain->count)
-        end = rt_unwind_chain(&builder->rules, process->space, sample, chain, &builder->frames);
+        end = rt_unwind_chain(&builder->rules, &input, &builder->frames);
     else /* A kernel thread, or one so far into its exit that it has no user side. */
         return record->level == RINGTAIL_LEVEL_KERNEL ? RINGTAIL_STACK_WHOLE
                                                       : RINGTAIL_STACK_UNSUPPORTED;
@@ -105,8 +115,6 @@ static int collect_frames(struct rt_builder *builder, struct rt_process *process
     int end = RINGTAIL_STACK_NOT_REQUESTED;
     if (sample->fields & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
         end = push_user_frames(builder, process, record, &user);
-    if (end == RINGTAIL_STACK_CHAIN_ENDED && builder->frames.count >= builder->callchain_limit)
-        end = RINGTAIL_STACK_DEPTH_LIMIT;
     if (end >= 0 && builder->frames.count == 0)
         RT_TRY(push_leaf(builder, process, record));
     return end;
@@ -159,6 +167,11 @@ static int add_sample(struct rt_builder *builder, const struct ringtail_record *
         .event = (uint16_t)record->event,
         .end = (uint16_t)end,
     };
+    rt_vector_each(frame, &builder->frames)
+        row.guessed_frames += frame->guessed;
+    RT_TRY(rt_kernel_frames_place(&builder->stacks.kernel, &builder->tasks.modules,
+                                  &builder->frames, record->time));
+    RT_TRY(rt_jit_name_frames(&builder->jit, record, &builder->frames));
     RT_TRY(rt_stacks_intern(&builder->stacks, record->tid, &builder->frames, &row.node));
     RT_TRY(rt_profile_derive(profile));
     RT_TRY(rt_vector_push(&profile->samples, row));
@@ -176,8 +189,11 @@ int rt_builder_add(struct rt_builder *builder, const struct ringtail_record *rec
     case RINGTAIL_RECORD_LOST_SAMPLES:
         return rt_vector_push(&builder->profile.gaps,
                               (struct rt_gap_row){record->time, record->lost->count, record->cpu});
+    case RINGTAIL_RECORD_KERNEL_SYMBOL:
+        return rt_kernel_names_apply(&builder->stacks.kernel, record->kernel_symbol, record->time);
     default:
-        return rt_tasks_apply(&builder->tasks, record);
+        RT_TRY(rt_tasks_apply(&builder->tasks, record));
+        return rt_jit_apply(&builder->jit, record);
     }
 }
 
@@ -204,7 +220,8 @@ int rt_builder_note_limits(struct rt_builder *builder)
             !rt_map_get(&builder->noted_modules, module->index, 0))
             RT_TRY(note_module(builder, module, failure));
     }
-    if (!builder->stacks.namer.kernel_names_hidden)
+    RT_TRY(rt_debug_notes_add(&builder->profile, &builder->stacks.namer, &builder->tasks.modules));
+    if (!builder->stacks.kernel.hidden)
         return 0;
     return rt_profile_note(
         &builder->profile, RT_NOTE_WARNING, "kernel-names-hidden",

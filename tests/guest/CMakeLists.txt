@@ -26,7 +26,4 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   target_compile_options(guest-work PRIVATE -mbranch-protection=pac-ret+leaf)
   target_compile_options(guest-work-fp PRIVATE
     -mbranch-protection=pac-ret -momit-leaf-frame-pointer)
-else()
-  # lld gives PLT stubs no unwind rule, and only on aarch64 is one worked out from the code.
-  target_compile_options(guest-work PRIVATE -fno-plt)
 endif()

@@ -32,8 +32,9 @@ static int32_t return_slot(const struct rt_rule *rule)
 static enum verdict compare_at(struct rt_rules *rules, struct rt_code_address code)
 {
     union rt_rule_space followed = {.rule.kind = RT_RULE_MISSING};
-    const struct rt_rule *table = rt_rules_find(rules, code);
-    if (!table || rt_aarch64_follow_code(code.module->object, code.address, &followed.rule) < 0)
+    const struct rt_rule *table = rt_rules_find(rules, code, RT_AT_INSTRUCTION);
+    if (!table ||
+        rt_aarch64_follow_code(code.module->object, code.address, false, &followed.rule) < 0)
         abort();
     if (table->kind != RT_RULE_STEP || table->return_register != RT_AARCH64_LR)
         return NOT_COMPARED;

@@ -3,8 +3,17 @@ if(NOT RINGTAIL_PROFILE)
   return()
 endif()
 
-foreach(topic escape expression fields file object queue symbols tasks threads)
+foreach(topic dwarf escape expression fields file go jit kernel_names object queue
+    symbols tasks threads)
   ringtail_add_test(${topic} ringtail-profile-static ringtail::profile-dependencies)
 endforeach()
+target_compile_options(test-profile-dwarf PRIVATE -g)
 target_compile_options(test-profile-threads PRIVATE -fno-optimize-sibling-calls)
 set_tests_properties(profile.threads PROPERTIES LABELS threads)
+
+# These two compare our unwinder with other programs.
+add_library(profile-tools OBJECT tool.c)
+ringtail_configure(profile-tools)
+foreach(topic libdwfl x86)
+  ringtail_add_test(${topic} profile-tools ringtail-profile-static ringtail::profile-dependencies)
+endforeach()
