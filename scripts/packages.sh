@@ -12,7 +12,8 @@ packages_of() {
         ;;
     demo) echo libc6-dbg ;;
     test)
-        echo clang llvm mold dwz xz-utils libdebuginfod1 gcc-multilib
+        echo clang llvm mold dwz xz-utils libdebuginfod1
+        [ "$(uname -m)" != x86_64 ] || echo gcc-multilib
         echo musl-tools
         echo libc6-dbg libcmocka-dev python3 g++ binutils lld sqlite3 redis-tools util-linux zstd
         ;;

@@ -29,10 +29,12 @@ class Names(Case):
             variants += [["-fcf-protection", "-Wl,-z,ibtplt"], ["-m32", "-no-pie"]]
         for flags in variants:
             with self.subTest(flags):
-                program = self.compile("stubs.c", "-fno-builtin", "-s", *flags)
-                self.record(program, options=("-F", "9999"))
+                program = self.compile("stubs.c", "-O0", "-fno-builtin", *flags)
+                self.record(program, options=("-e", "page-faults", "-c", "1", "--call-graph",
+                                              "dwarf,2048"))
                 stacks = self.stacks()
-                self.assertLessEqual({"abs@plt", "labs@plt"}, stacks.names())
+                for name in ("abs@plt", "labs@plt"):
+                    self.assertGreater(stacks.count("main", name), 0, stacks.names())
 
     def strip_with_link(self, *flags):
         program = self.compile("frames.c", *flags)
