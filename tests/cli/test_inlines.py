@@ -99,7 +99,8 @@ class Inlines(DebugCase):
     def test_lines_in_libc_agree_with_llvm(self):
         self.need_program("llvm-addr2line", "llvm")
         self.need_program("sqlite3", "sqlite3")
-        self.record("sqlite3", ":memory:", f".read {PROGRAMS / 'query.sql'}", options=("-F", "2999"))
+        self.record("sqlite3", ":memory:", f".read {PROGRAMS / 'query.sql'}",
+                    options=("-F", "2999"))
         ours = {}
         for stack in self.frames():
             lines = []
