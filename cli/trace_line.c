@@ -184,6 +184,14 @@ static void put_stack(struct rt_json *json, const struct ringtail_stack *stack)
         rt_json_string(json, "function", frame->function);
         rt_json_string(json, "module", frame->module);
         rt_json_unsigned(json, "address", frame->address);
+        if (frame->file) {
+            rt_json_string(json, "file", frame->file);
+            rt_json_unsigned(json, "line", frame->line);
+        }
+        if (frame->inlined)
+            rt_json_bool(json, "inlined", true);
+        if (frame->guessed)
+            rt_json_bool(json, "guessed", true);
         rt_json_close(json, '}');
     }
     rt_json_close(json, ']');
@@ -197,7 +205,8 @@ static void print_stack(FILE *file, const struct ringtail_stack *stack)
         put_text(file, stack->frames[i]->function);
         fputs(" (", file);
         put_text(file, stack->frames[i]->module);
-        putc(')', file);
+        fprintf(file, "%s%s)", stack->frames[i]->inlined ? ", inlined" : "",
+                stack->frames[i]->guessed ? ", guessed" : "");
     }
     if (rt_stack_is_truncated(stack->end))
         fprintf(file, "\n\t[truncated: %s]", rt_stack_end_explain(stack->end));

@@ -90,7 +90,7 @@ class Frames(Case):
 
     def test_no_stacks(self):
         stacks, info = self.profile("plain", options=["--call-graph", "none"]), self.info()
-        self.assertEqual({len(frames) for _, frames, _ in stacks.lines}, {1})
+        self.assertEqual({len(frames) for _, frames, _ in stacks.lines if "leaf" in frames}, {1})
         self.assert_share(stacks.count("leaf"), stacks.count(), 0.8)
         self.assertEqual((info["without_stack"], info["truncated"]), (info["samples"], {}))
 

@@ -154,7 +154,7 @@ class Output(TracingCase):
         for record in records:
             self.assertEqual((record["period"], record["fields"]), (1, {}))
             self.assertGreater(record["address"], 0)
-            self.assertEqual(len(record["stack"]), 1)
+            self.assertEqual([frame.get("inlined") for frame in record["stack"]].count(None), 1)
 
     def test_a_breakpoint_shows_each_write(self):
         calls = self.compile("calls.c", "-no-pie")
