@@ -5,6 +5,7 @@
 #include "cli.h"
 #include "object/debug_file.h"
 #include "symbol/demangle.h"
+#include "symbol/elf_symbols.h"
 
 #define OLD_VERSION 0x8000
 #define NAME_LIMIT 256
@@ -125,40 +126,21 @@ static int consider(struct search *search, const char *name, const GElf_Sym *sym
                                          GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC});
 }
 
-/* Hand-written assembly often gives its functions no type. */
-static bool is_code(struct rt_object *object, const GElf_Sym *symbol)
-{
-    const unsigned type = GELF_ST_TYPE(symbol->st_info);
-    GElf_Shdr section;
-    return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&
-           symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE &&
-           gelf_getshdr(elf_getscn(object->elf, symbol->st_shndx), &section) &&
-           (section.sh_flags & SHF_EXECINSTR);
-}
-
 static int search_table(struct search *search, struct rt_object *object, uint32_t type)
 {
-    Elf_Scn *section = rt_object_section_of_type(object, type);
-    GElf_Shdr header;
-    Elf_Data *symbols = rt_object_load(object, section);
-    if (!symbols || !gelf_getshdr(section, &header))
-        return 0;
-    const Elf_Data *names = rt_object_load(object, elf_getscn(object->elf, header.sh_link));
-    if (!names || names->d_size == 0 || ((const char *)names->d_buf)[names->d_size - 1])
+    struct rt_elf_symbols symbols;
+    if (!rt_elf_symbols_open(&symbols, object, type))
         return 0;
     search->has_full_table |= type == SHT_SYMTAB;
     Elf_Data *versions =
         type == SHT_DYNSYM
             ? rt_object_load(object, rt_object_section_of_type(object, SHT_GNU_versym))
             : NULL;
-    GElf_Sym symbol;
-    for (int i = 1; gelf_getsym(symbols, i, &symbol); i++) {
+    while (rt_elf_symbols_next(&symbols)) {
         GElf_Versym version = 0;
         if (versions)
-            gelf_getversym(versions, i, &version);
-        if (symbol.st_name < names->d_size && is_code(object, &symbol))
-            RT_TRY(consider(search, (const char *)names->d_buf + symbol.st_name, &symbol,
-                            version & OLD_VERSION));
+            gelf_getversym(versions, symbols.index, &version);
+        RT_TRY(consider(search, symbols.name, &symbols.symbol, version & OLD_VERSION));
     }
     return 0;
 }
