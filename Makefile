@@ -46,8 +46,8 @@ test-runtimes: test-packages ## install Python, Node.js, Java, Go and Rust, and 
 	@$(call build_in,$(BUILD),$(CHECKED),ringtail-program print-frames)
 	@scripts/test-runtimes.sh $(BUILD)/ringtail $(BUILD)-runtimes
 
-lint: ## check formatting, and run clang-tidy, shellcheck and flake8
-	@scripts/packages.sh build test lint
+lint: ## check formatting, and run clang-tidy and the other languages' linters
+	@scripts/packages.sh build test runtimes lint
 	@cmake -S . -B $(BUILD)-lint $(CHECKED) -DRINGTAIL_WERROR=ON -DCMAKE_C_COMPILER=clang >/dev/null
 	@scripts/lint.sh $(BUILD)-lint
 

@@ -17,6 +17,11 @@ status=0
 files -name '*.[ch]' -o -name '*.cpp' | xargs clang-format --dry-run --Werror || status=1
 files -name '*.sh' -o -name '*.bash' -o -name run | xargs shellcheck || status=1
 files -name '*.py' | xargs -r flake8 --max-line-length 100 || status=1
+files -name '*.rs' | xargs rustfmt --check || status=1
+files -name '*.js' | xargs -n 1 node --check || status=1
+files -name '*.java' | xargs javac -Xlint:all -Werror -d "$1" || status=1
+files -name '*.go' | xargs gofmt -d | (! grep .) || status=1
+files -name '*.go' | xargs -n 1 go vet || status=1
 # clang-tidy counts the warnings that it hid in system headers; that line is dropped.
 report=$(files -name '*.c' | xargs -P "$(nproc)" -n 4 clang-tidy -p "$1" --quiet 2>&1) || status=1
 printf '%s\n' "$report" | grep -v -e '^[0-9]* warnings\{0,1\} generated\.$' -e '^$' || true

@@ -4,6 +4,11 @@
 # With --check it installs nothing, and fails only if there is no CMake to say more.
 set -eu
 
+# For a toolchain that people often install by other means.
+unless_present() {
+    command -v "$1" >/dev/null || echo "$2"
+}
+
 packages_of() {
     case $1 in
     build)
@@ -12,18 +17,25 @@ packages_of() {
         ;;
     demo) echo libc6-dbg ;;
     test)
-        echo libc6-dbg libcmocka-dev python3 g++ binutils lld sqlite3 redis-tools util-linux zstd
-        echo libbpf-dev libbz2-dev git dpkg-dev file clang llvm mold dwz xz-utils libdebuginfod1
+        echo libc6-dbg libcmocka-dev python3 util-linux groff-base
+        # Programs to profile, and the ways of building them.
+        echo sqlite3 redis-tools g++ binutils lld mold clang llvm dwz xz-utils zstd libdebuginfod1
+        # The examples and the installed copy.
+        echo libbpf-dev libbz2-dev git dpkg-dev file
         [ "$(uname -m)" != x86_64 ] || echo gcc-multilib musl-tools
+        unless_present rustc rustc
         ;;
     package) echo dpkg-dev file ;;
     runtimes)
-        command -v node >/dev/null || echo nodejs
-        command -v javac >/dev/null || echo default-jdk-headless
-        command -v rustc >/dev/null || echo rustc
+        unless_present node nodejs
+        unless_present javac default-jdk-headless
         ;;
     guest) echo make cmake pkg-config clang lld python3 cpio qemu-system-x86 qemu-system-arm ;;
-    lint) echo clang clang-format clang-tidy shellcheck flake8 ;;
+    lint)
+        echo clang clang-format clang-tidy shellcheck flake8
+        unless_present gofmt golang-go
+        unless_present rustfmt rustfmt
+        ;;
     *)
         echo "packages.sh: there is no group '$1'" >&2
         exit 2

@@ -2,7 +2,6 @@
 
 import random
 import re
-import shutil
 
 from debug_support import CHAIN, SYMBOLS_ONLY, DebugCase
 from support import PROGRAMS
@@ -80,8 +79,7 @@ class Inlines(DebugCase):
                               {frame.symbol for stack in self.frames() for frame in stack})
 
     def test_both_rust_schemes(self):
-        if not shutil.which("rustc"):
-            self.skip_because("rustc is not on PATH")
+        self.need_program("rustc", "rustc")
         # Only v0 can be asked for on a stable compiler. The other is the default, so far.
         for flags in ([], ["-Csymbol-mangling-version=v0"]):
             with self.subTest(flags):
