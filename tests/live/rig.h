@@ -76,6 +76,11 @@ void require_no_fallback(uint32_t fallback);
 #define ON_THREAD(puppet) .tids = &(puppet)->tid, .tid_count = 1
 /* The options of an event that has one sample for each mark(), among others. */
 #define MARKS .name = "page-faults", .period = 1, .sample_fields = PERF_SAMPLE_ADDR
+/*
+ * Likewise, for a second event on the same thread. Linux 6.12 would give the samples of two MARKS
+ * the id of one of them.
+ */
+#define OTHER_MARKS .name = "minor-faults", .period = 1, .sample_fields = PERF_SAMPLE_ADDR
 /* Likewise for each seek(), whose two arguments the filter knows as `fd` and `offset`. */
 #define SEEK_EVENT "syscalls:sys_enter_lseek"
 #define SEEKS .name = SEEK_EVENT, .sample_fields = PERF_SAMPLE_RAW

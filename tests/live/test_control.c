@@ -144,7 +144,7 @@ LIVE_TEST(an_added_event_starts_at_once_in_all_that_the_session_watches)
     start_session(ON(puppet));
     struct puppet *family[] = {puppet, puppet_child(puppet), puppet_thread(puppet), NULL};
     ask(puppet, mark, 100);
-    assert_int_equal(assert_ok(try_to_add(MARKS)), 1);
+    assert_int_equal(assert_ok(try_to_add(OTHER_MARKS)), 1);
     family[3] = puppet_thread(family[2]);
     for (size_t i = 0; i < COUNT(family); i++)
         ask(family[i], mark, 10 + (long)i);
@@ -177,7 +177,7 @@ LIVE_TEST(an_event_that_cannot_be_added_leaves_the_session_as_it_was)
     assert_int_equal(try_to_add(.name = "faults", .flags = RINGTAIL_EVENT_FOLLOWER), -EINVAL);
     assert_int_equal(ringtail_session_add_process(rig.session, INT32_MAX, NULL), -ESRCH);
     assert_int_equal(count_descriptors(getpid(), ""), descriptors);
-    assert_int_equal(assert_ok(try_to_add(MARKS)), 1);
+    assert_int_equal(assert_ok(try_to_add(OTHER_MARKS)), 1);
     ask(puppet, mark, 5);
     finish();
     assert_int_equal(count_marks(0, ANY), 5);

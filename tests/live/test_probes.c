@@ -180,18 +180,26 @@ LIVE_TEST(a_breakpoint_samples_the_accesses_that_it_names)
     struct puppet *puppet = puppet_start();
     add_event(.name = breakpoint_name((uintptr_t)&watched, "/8:w:u"),
               .sample_fields = PERF_SAMPLE_ADDR);
+    start_session(ON(puppet));
+    ask(puppet, call_probed, 5);
+    ask(puppet_thread(puppet), call_probed, 7);
+    ask(puppet, read_watched, 30);
+    finish();
+    assert_int_equal(event_stats(0).samples, 12);
+    for (size_t i = 0; i < rig.record_count; i++)
+        assert_int_equal(rig.records[i]->sample->address, (uintptr_t)&watched);
+    rig_reset();
+
+    /* On its own, as under QEMU's emulation only one of two breakpoints on an address fires. */
     add_event(.name = breakpoint_name((uintptr_t)&watched, "/8:rw:u"));
     start_session(ON(puppet));
     ask(puppet, call_probed, 5);
     ask(puppet_thread(puppet), call_probed, 7);
-    uint64_t accesses = event_stats(1).count;
+    uint64_t accesses = event_stats(0).count;
     ask(puppet, read_watched, 30);
     finish();
-    assert_int_equal(event_stats(0).samples, 12);
-    assert_int_equal(event_stats(1).samples, accesses + 30);
-    for (size_t i = 0; i < rig.record_count; i++)
-        if (rig.records[i]->event == 0)
-            assert_int_equal(rig.records[i]->sample->address, (uintptr_t)&watched);
+    assert_true(accesses >= 12);
+    assert_int_equal(event_stats(0).samples, accesses + 30);
 }
 
 LIVE_TEST(a_breakpoint_on_code_samples_each_call)

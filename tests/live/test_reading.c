@@ -49,7 +49,7 @@ static int read_again(const struct ringtail_record *record __attribute__((unused
 static int add_an_event_once(const struct ringtail_record *record, void *context)
 {
     if (session_stats().event_count == 1)
-        assert_ok(ringtail_session_add_event(rig.session, EVENT(MARKS), &rig.error));
+        assert_ok(ringtail_session_add_event(rig.session, EVENT(OTHER_MARKS), &rig.error));
     return keep(record, context);
 }
 
@@ -225,7 +225,7 @@ LIVE_TEST(an_events_own_callback_gets_its_records_and_no_others)
     struct puppet *puppet = puppet_start();
     add_event(MARKS, .callback = count_marks_into, .context = &counted,
               .side_band = RINGTAIL_SIDE_BAND_NAMES);
-    add_event(MARKS);
+    add_event(OTHER_MARKS);
     start_session(ON(puppet));
     ask(puppet, mark, 33);
     ask(puppet, take_name, 1);

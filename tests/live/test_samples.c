@@ -41,8 +41,10 @@ __attribute__((noinline, no_sanitize("address"))) static long mark_below_a_canar
 __attribute__((noinline, no_sanitize("address"))) static long mark_far_down_the_stack(long count)
 {
     volatile char room[1024 * KIB];
-    room[sizeof room - 1] = 0;
-    return mark(count) + room[sizeof room - 1];
+    /* Given a constant index, clang keeps only that one byte of the array. */
+    volatile size_t last = sizeof room - 1;
+    room[last] = 0;
+    return mark(count) + room[last];
 }
 
 /* The kernel writes to a mark's page, which is read-only, so the fault is the kernel's own. */
@@ -182,17 +184,30 @@ LIVE_TEST(a_callchain_can_go_without_its_user_or_its_kernel_part)
     require_kernel_access();
     struct puppet *puppet = puppet_start();
     uint64_t address = a_mark_address(puppet);
-    add_event(MARKS, .flags = RINGTAIL_EVENT_CALLCHAIN);
-    add_event(MARKS, .flags = RINGTAIL_EVENT_CALLCHAIN | RINGTAIL_EVENT_NO_USER_CALLCHAIN);
-    add_event(MARKS, .flags = RINGTAIL_EVENT_CALLCHAIN | RINGTAIL_EVENT_NO_KERNEL_CALLCHAIN);
+    /* One at a time, as a fault that fails is no sample of OTHER_MARKS. */
+    const uint32_t without[] = {0, RINGTAIL_EVENT_NO_USER_CALLCHAIN,
+                                RINGTAIL_EVENT_NO_KERNEL_CALLCHAIN};
+    for (size_t i = 0; i < COUNT(without); i++) {
+        add_event(MARKS, .flags = RINGTAIL_EVENT_CALLCHAIN | without[i]);
+        start_session(ON(puppet));
+        ask(puppet, fault_in_the_kernel, (long)address);
+        finish();
+        assert_int_equal(first_mark(0)->level, RINGTAIL_LEVEL_KERNEL);
+        assert_int_equal(frames_at(sample_of(0), RINGTAIL_LEVEL_USER) > 0, i != 1);
+        assert_int_equal(frames_at(sample_of(0), RINGTAIL_LEVEL_KERNEL) > 0, i != 2);
+        rig_reset();
+    }
+}
+
+static void assert_user_is_event_0_and_kernel_event_1(const struct puppet *puppet, uint64_t address)
+{
     start_session(ON(puppet));
+    ask(puppet, mark, 25);
     ask(puppet, fault_in_the_kernel, (long)address);
     finish();
-    for (int event = 0; event < 3; event++) {
-        assert_int_equal(first_mark(event)->level, RINGTAIL_LEVEL_KERNEL);
-        assert_int_equal(frames_at(sample_of(event), RINGTAIL_LEVEL_USER) > 0, event != 1);
-        assert_int_equal(frames_at(sample_of(event), RINGTAIL_LEVEL_KERNEL) > 0, event != 2);
-    }
+    assert_int_equal(count_marks(0, ANY), 25);
+    assert_int_equal(first_mark(0)->level, RINGTAIL_LEVEL_USER);
+    assert_int_equal(first_mark(1)->level, RINGTAIL_LEVEL_KERNEL);
 }
 
 LIVE_TEST(an_excluded_privilege_level_is_not_sampled)
@@ -202,16 +217,11 @@ LIVE_TEST(an_excluded_privilege_level_is_not_sampled)
     uint64_t address = a_mark_address(puppet);
     add_event(MARKS, .flags = RINGTAIL_EVENT_NO_KERNEL | RINGTAIL_EVENT_NO_IDLE);
     add_event(MARKS, .flags = RINGTAIL_EVENT_NO_USER);
-    add_event(.name = "faults:u,faults:k", .period = 1, .sample_fields = PERF_SAMPLE_ADDR);
-    start_session(ON(puppet));
-    ask(puppet, mark, 25);
-    ask(puppet, fault_in_the_kernel, (long)address);
-    finish();
-    assert_int_equal(count_marks(0, ANY), 25);
-    assert_int_equal(count_marks(2, ANY), 25);
-    assert_int_equal(first_mark(1)->level, RINGTAIL_LEVEL_KERNEL);
-    assert_int_equal(first_mark(3)->level, RINGTAIL_LEVEL_KERNEL);
+    assert_user_is_event_0_and_kernel_event_1(puppet, address);
     assert_true(event_stats(0).attr->exclude_idle);
+    rig_reset();
+    add_event(.name = "faults:u,faults:k", .period = 1, .sample_fields = PERF_SAMPLE_ADDR);
+    assert_user_is_event_0_and_kernel_event_1(puppet, address);
 }
 
 LIVE_TEST(registers_and_the_stack_show_the_thread_as_it_was)
@@ -273,7 +283,7 @@ LIVE_TEST(an_event_can_do_without_the_stack_that_all_are_given)
     struct puppet *puppet = puppet_start();
     ask(puppet, mark, 1);
     add_event(MARKS);
-    add_event(MARKS, .flags = RINGTAIL_EVENT_NO_STACK);
+    add_event(OTHER_MARKS, .flags = RINGTAIL_EVENT_NO_STACK);
     for (size_t i = 0; i < ringtail_config_count(rig.config); i++) {
         struct ringtail_event_options options = {.size = sizeof options};
         assert_int_equal(ringtail_config_get(rig.config, i, &options), 0);

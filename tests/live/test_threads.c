@@ -149,7 +149,7 @@ LIVE_TEST(a_session_can_be_changed_while_its_cpus_are_drained)
     assert_ok(ringtail_session_add_process(rig.session, pair[1]->pid, &rig.error));
     mark_in_rounds(pair, 4);
     assert_int_equal(ringtail_session_pause(rig.session), 0);
-    assert_ok(ringtail_session_add_event(rig.session, EVENT(MARKS), &rig.error));
+    assert_ok(ringtail_session_add_event(rig.session, EVENT(OTHER_MARKS), &rig.error));
     mark_in_rounds(pair, 1);
     assert_int_equal(ringtail_session_resume(rig.session), 0);
     mark_in_rounds(pair, 3);
