@@ -1,4 +1,6 @@
 /* ringtail record */
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/system.h"
@@ -8,7 +10,11 @@
 #include "quality.h"
 #include "recorder/recorder.h"
 #include "run.h"
+#include "signals.h"
 #include "status_line.h"
+
+/* If finishing takes longer, as with a pipe that nobody reads, another signal ends us. */
+#define FINISH_PATIENCE (2 * RT_SECOND)
 
 enum {
     OPTION_CALL_GRAPH = OPTION_FIRST_OWN
@@ -73,7 +79,9 @@ static int record_until_done(struct run *run, struct ringtail_recorder *recorder
             draw_status(recorder);
     }
     status_line_end();
+    signals_yield_at(rt_system_now(CLOCK_MONOTONIC) + FINISH_PATIENCE);
     int finished = ringtail_recorder_finish(recorder, NULL, result < 0 ? NULL : error);
+    signals_yield_at(0);
     return result < 0 ? result : finished;
 }
 
@@ -89,9 +97,25 @@ static void print_ending(const struct rt_profile *profile)
         fprintf(stderr, "exited with status %d\n", WEXITSTATUS(status));
 }
 
-static void print_next_step(const struct rt_profile *profile, const char *path)
+static void print_shell_word(const char *path)
+{
+    const char *quote = strpbrk(path, " \t\"'$&()*;<>?[\\]`{|}~#!") ? "'" : "";
+    RT_SCOPED_FREE char *copy = strdup(path);
+    fprintf(stderr, " %s%s", quote, path[0] == '-' ? "./" : "");
+    for (char *rest = copy; rest;) {
+        print_name(stderr, strsep(&rest, "'"));
+        fputs(rest ? "'\\''" : quote, stderr);
+    }
+}
+
+static void print_next_step(const struct run *run, const struct rt_profile *profile,
+                            const char *path)
 {
     const struct style style = style_of(stderr);
+    if (run->resume_at) {
+        fputs("No samples: the recording ended before its delay (-D) did.\n", stderr);
+        return;
+    }
     if (profile->sample_count == 0 && !profile->latest.lost) {
         fputs(
             profile->latest.cpu_ns
@@ -101,17 +125,13 @@ static void print_next_step(const struct rt_profile *profile, const char *path)
             stderr);
         return;
     }
-    const char *quote = strpbrk(path, " \t\"$&()*;<>?[\\]`{|}~#!") ? "'" : "";
     fprintf(stderr, "Next: %sringtail report", style.bold);
-    if (!rt_equal(path, RT_DEFAULT_RECORDING)) {
-        fprintf(stderr, " %s%s", quote, path[0] == '-' ? "./" : "");
-        print_name(stderr, path);
-        fputs(quote, stderr);
-    }
+    if (!rt_equal(path, RT_DEFAULT_RECORDING))
+        print_shell_word(path);
     fprintf(stderr, "%s\n", style.plain);
 }
 
-static void print_summary(const struct rt_worker *worker)
+static void print_summary(const struct run *run, const struct rt_worker *worker)
 {
     const struct rt_profile *profile = &worker->builder.profile;
     fputs("ringtail: ", stderr);
@@ -131,7 +151,15 @@ static void print_summary(const struct rt_worker *worker)
     print_label(stderr, "file");
     print_name(stderr, worker->output.path);
     fprintf(stderr, ", %s\n", as_size(worker->writer.bytes_written).text);
-    print_next_step(profile, worker->output.path);
+    print_next_step(run, profile, worker->output.path);
+}
+
+/* Waits for a named pipe's reader, while signals can still end us. -1 for any other file. */
+static int await_reader(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode) ? open(path, O_WRONLY | O_CLOEXEC)
+                                                                : -1;
 }
 
 static void recorder_close(struct ringtail_recorder **recorder)
@@ -151,6 +179,7 @@ static int run_record(int argc, char **argv)
     RT_SCOPED(run_release) struct run run = {0};
     RT_SCOPED(config_free) struct ringtail_config *config = NULL;
     RT_SCOPED(recorder_close) struct ringtail_recorder *recorder = NULL;
+    RT_SCOPED(rt_close) int pipe_fd = await_reader(recording.path);
     run_prepare(&run, &collection);
     if (collection_configure(&collection, "cpu-clock", (struct ringtail_event_options){0}, &config,
                              &error) < 0 ||
@@ -170,7 +199,7 @@ static int run_record(int argc, char **argv)
         say_error(&error);
         say("recording has stopped; what was written before stays readable");
     } else {
-        print_summary(&recorder->worker);
+        print_summary(&run, &recorder->worker);
     }
     return run_end(&run, failed);
 }

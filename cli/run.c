@@ -39,19 +39,15 @@ bool run_begin(struct run *run, struct ringtail_session *session)
     run->resume_at = collection->delay_ns ? now() + collection->delay_ns : 0;
     run->stop_at =
         collection->duration_ns ? now() + collection->delay_ns + collection->duration_ns : 0;
-    bool ours_alone;
-    run->signal = signals_take(&ours_alone);
+    run->signal = signals_take(0);
     return !run->signal;
 }
 
 /* Ctrl-C is the command's business: it may clean up at length, or carry on. */
 static void act_on_signals(struct run *run)
 {
-    bool ours_alone;
-    for (int number; (number = signals_take(&ours_alone));) {
+    for (int number; (number = signals_take(run->command_pid));) {
         run->signal = number;
-        if (run->command_pid && ours_alone)
-            kill(run->command_pid, number);
         if (run->command_pid && number != SIGTERM && number != SIGHUP)
             continue;
         uint64_t deadline = now() + (run->command_pid ? GRACE : 0);

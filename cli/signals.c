@@ -22,12 +22,18 @@ static const int stopping_signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
 
 static volatile sig_atomic_t arrived[NSIG];
 static uint64_t taken_at[NSIG];
+static uint64_t yield_at;
 static int witness_pid;
 static int witness_fd = -1;
 
 static void note_signal(int number)
 {
+    const uint64_t time = __atomic_load_n(&yield_at, __ATOMIC_RELAXED);
     arrived[number] = 1;
+    if (time && number != SIGPIPE && number != SIGXFSZ && rt_system_now(CLOCK_MONOTONIC) >= time) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
 }
 
 static void handle(int number, bool even_if_ignored)
@@ -95,7 +101,20 @@ void signals_catch(bool has_command)
         start_witness();
 }
 
-int signals_take(bool *ours_alone)
+/* A command such as timeout(1) moves to a group of its own, which the terminal does not signal. */
+static void pass_on(int number, int command_pid, bool reached_our_group)
+{
+    const int group = getpgid(command_pid);
+    if (!reached_our_group || group != getpgrp())
+        kill(reached_our_group && group == command_pid ? -group : command_pid, number);
+}
+
+void signals_yield_at(uint64_t time)
+{
+    __atomic_store_n(&yield_at, time, __ATOMIC_RELAXED);
+}
+
+int signals_take(int command_pid)
 {
     for (size_t i = 0; i < RT_COUNT(stopping_signals); i++) {
         const int number = stopping_signals[i];
@@ -103,7 +122,9 @@ int signals_take(bool *ours_alone)
             continue;
         arrived[number] = 0;
         const uint64_t now = rt_system_now(CLOCK_MONOTONIC);
-        *ours_alone = !witness_saw(number) && now > taken_at[number] + ECHO;
+        const bool reached_our_group = witness_saw(number);
+        if (command_pid && now > taken_at[number] + ECHO)
+            pass_on(number, command_pid, reached_our_group);
         taken_at[number] = now;
         return number;
     }

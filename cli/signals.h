@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /*
  * Catches SIGINT, SIGQUIT, SIGTERM and SIGHUP, and makes failed writes return an error. With a
@@ -9,10 +10,10 @@
  */
 void signals_catch(bool has_command);
 
-/*
- * Gives a signal that has arrived, or 0. `*ours_alone` says that it was sent to this process only,
- * not to its whole group, so a command has not had it.
- */
-int signals_take(bool *ours_alone);
+/* Gives a signal that has arrived, or 0. Passes it on to a `command_pid` that has not had it. */
+int signals_take(int command_pid);
+
+/* From this time on CLOCK_MONOTONIC, a signal ends us, in case we are stuck. 0 for never. */
+void signals_yield_at(uint64_t time);
 
 void signals_release(void);

@@ -5,6 +5,7 @@
  */
 #include "status_line.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <termios.h>
 
@@ -36,9 +37,18 @@ static void erase(void)
 
 static void suspend(int number)
 {
-    (void)number;
+    const int saved_errno = errno;
     erase();
-    raise(SIGSTOP);
+    /* Unlike SIGSTOP, this leaves running a group that no shell could continue. */
+    struct sigaction ours;
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    sigaction(number, &ours, NULL);
+    errno = saved_errno;
 }
 
 void status_line_begin(bool shared)

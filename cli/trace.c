@@ -132,8 +132,7 @@ static void await_printer(struct trace *trace)
         const uint64_t progress = __atomic_load_n(&printer->bytes_written, __ATOMIC_RELAXED);
         written_at = progress == written ? written_at : now;
         written = progress;
-        bool ours_alone;
-        const bool signalled = signals_take(&ours_alone);
+        const bool signalled = signals_take(0);
         if (signalled && !signalled_at)
             signalled_at = now;
         if (signalled_at &&

@@ -16,6 +16,8 @@
 #define LEVEL_FLAGS \
     (RINGTAIL_EVENT_NO_USER | RINGTAIL_EVENT_NO_KERNEL | RINGTAIL_EVENT_NO_HYPERVISOR)
 #define STACK_FIELDS (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+/* After a loss, the kernel writes a sample only together with the record of that loss. */
+#define LOSS_RECORD_ROOM 128
 #define MAX_SAMPLE_RATE "/proc/sys/kernel/perf_event_max_sample_rate"
 
 static const clockid_t clock_ids[] = {
@@ -288,7 +290,7 @@ int rt_ring_size_choose(uint64_t requested, size_t sample_size, uint64_t wakeup_
     if (!requested)
         requested = RT_MAX(RT_DEFAULT_RING_PAGES * rt_system_page_size(), 32 * sample_size);
     RT_TRY(rt_ring_round_size(requested, size, error));
-    if (*size <= sample_size) {
+    if (*size <= sample_size + LOSS_RECORD_ROOM) {
         rt_error_set(error, -EINVAL, "a ring of %" PRIu64 " bytes cannot hold one sample of %zu",
                      *size, sample_size);
         rt_error_remedy(error, "Use a larger ring or a smaller stack copy.");

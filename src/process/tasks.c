@@ -74,6 +74,9 @@ static int apply_mapping(struct rt_tasks *tasks, const struct ringtail_record *r
     struct rt_thread *thread = rt_tasks_thread(tasks, record->pid, record->tid);
     if (!thread)
         return -ENOMEM;
+    /* The kernel reports an exit for the exec of a set-user-ID program, too. */
+    if (!record->synthetic)
+        thread->exit_time = 0;
     /* Once the main thread or the whole process has exited, another may share its namespace. */
     const int guides[] = {record->pid, record->tid, thread->process->parent_pid};
     struct rt_module *module = NULL;

@@ -52,14 +52,41 @@ static int find_entry(struct builder *builder, struct rt_entry entry, uint32_t *
     return 0;
 }
 
+/* A module goes by the last part of its path, unless that of another path is the same. */
+static int name_modules(const struct rt_profile *profile, const char **names)
+{
+    RT_SCOPED(rt_map_free) struct rt_map first_named = {0};
+    const struct rt_module_row *modules = profile->modules.items;
+    RT_SCOPED_FREE uint32_t *firsts = calloc(profile->modules.count + 1, sizeof *firsts);
+    RT_SCOPED_FREE bool *shared = calloc(profile->modules.count + 1, sizeof *shared);
+    if (!firsts || !shared)
+        return -ENOMEM;
+    for (uint32_t i = 0; i < profile->modules.count; i++) {
+        names[i] = rt_profile_module_name(profile, i);
+        const XXH128_hash_t key = XXH3_128bits(names[i], strlen(names[i]));
+        const uint64_t known = rt_map_get(&first_named, key.low64, key.high64);
+        firsts[i] = known ? (uint32_t)known - 1 : i;
+        shared[firsts[i]] |= modules[firsts[i]].path != modules[i].path;
+        RT_TRY(rt_map_put(&first_named, key.low64, key.high64, (uint64_t)firsts[i] + 1));
+    }
+    for (uint32_t i = 0; i < profile->modules.count; i++)
+        if (shared[firsts[i]])
+            names[i] = rt_profile_text(profile, modules[i].path);
+    return 0;
+}
+
 static int list_functions(struct builder *builder)
 {
     const struct rt_profile *profile = builder->profile;
+    RT_SCOPED_FREE const char **module_names = calloc(profile->modules.count + 1, sizeof(char *));
+    if (!module_names)
+        return -ENOMEM;
+    RT_TRY(name_modules(profile, module_names));
     for (uint32_t i = 0; i < profile->functions.count; i++) {
         uint32_t module = profile->functions.items[i].module;
         const struct rt_entry entry = {
             .name = rt_profile_label(profile, i),
-            .module = rt_profile_module_name(profile, module),
+            .module = module_names[module],
             .kernel = profile->modules.items[module].flags & RT_MODULE_IS_KERNEL,
             .is_function = true,
         };

@@ -26,6 +26,7 @@ int rt_builder_init(struct rt_builder *builder, uint64_t wall_offset)
 
 void rt_builder_free(struct rt_builder *builder)
 {
+    rt_unseen_free(&builder->unseen);
     rt_jit_free(&builder->jit);
     rt_stacks_free(&builder->stacks);
     rt_rules_free(&builder->rules);
@@ -193,6 +194,7 @@ int rt_builder_add(struct rt_builder *builder, const struct ringtail_record *rec
         return rt_kernel_names_apply(&builder->stacks.kernel, record->kernel_symbol, record->time);
     default:
         RT_TRY(rt_tasks_apply(&builder->tasks, record));
+        RT_TRY(rt_unseen_apply(&builder->unseen, &builder->tasks, &builder->profile, record));
         return rt_jit_apply(&builder->jit, record);
     }
 }

@@ -4,6 +4,7 @@
 #include "process/tasks.h"
 #include "recorder/jit.h"
 #include "recorder/stacks.h"
+#include "recorder/unseen.h"
 
 struct rt_builder {
     struct rt_profile profile;
@@ -11,6 +12,7 @@ struct rt_builder {
     struct rt_rules rules;
     struct rt_stacks stacks;
     struct rt_jit jit;
+    struct rt_unseen unseen;
     /* From a thread's ids and name to its row + 1. */
     struct rt_map threads;
     rt_frames frames;

@@ -47,7 +47,9 @@ int rt_output_open(struct rt_output *output, const char *path, struct ringtail_e
     bool regular = !exists || S_ISREG(status.st_mode);
 
     /* A link keeps pointing at the newest recording, and /dev/stdout is not renamed. */
-    bool link = exists && regular && lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+    bool link = regular && lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+    if (link && !exists)
+        return rt_fail(error, -ENOENT, "cannot write %s: it is a link to nothing", path);
     output->path = link ? realpath(path, NULL) : strdup(path);
     if (!output->path)
         return fail(path, rt_errno(), error);

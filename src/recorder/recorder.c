@@ -73,6 +73,9 @@ int rt_recorder_open(const struct ringtail_config *config, const rt_names *label
     made->worker.output.fd = -1;
     made->worker.callback = our_options.callback;
     made->worker.context = our_options.context;
+    made->worker.follows_command = our_target.command && !our_target.cgroup &&
+                                   !our_target.pid_count && !our_target.tid_count &&
+                                   !(our_target.flags & RINGTAIL_SESSION_MACHINE);
     int result = prepare(made, config, labels, &our_target, &our_options, error);
     if (result < 0)
         ringtail_recorder_close(made);

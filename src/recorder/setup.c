@@ -8,6 +8,9 @@
 #include "base/macros.h"
 #include "unwind/machine.h"
 
+/* In nanoseconds. The kernel lengthens a shorter one, and still reports what was asked for. */
+#define SHORTEST_CLOCK_PERIOD 10000
+
 #define MEBIBYTE (UINT64_C(1) << 20)
 #define LARGEST_STACK_COPY 65528
 /* Large rings slow the start, so on a machine with many CPUs each gets less. */
@@ -136,6 +139,11 @@ int rt_setup_add_events(struct rt_profile *profile, const struct ringtail_config
         const char *label = labels && i < labels->count ? labels->items[i] : NULL;
         RT_TRY(rt_profile_intern(profile, label ? label : stats.name, &row.name));
         RT_TRY(rt_vector_push(&profile->events, row));
+        if (clock && row.period && row.period < SHORTEST_CLOCK_PERIOD)
+            RT_TRY(rt_profile_note(profile, RT_NOTE_WARNING, "period-too-short",
+                                   "The kernel samples %s at most every %d ns, so the weights are "
+                                   "too small. Choose a longer period.",
+                                   stats.name, SHORTEST_CLOCK_PERIOD));
     }
     return result == -ERANGE ? rt_profile_derive(profile) : result;
 }

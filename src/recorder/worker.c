@@ -35,6 +35,18 @@ static int offer_last_sample(struct rt_worker *worker)
     return 0;
 }
 
+/* With a record of a task or a mapping lost, what these notes rest on cannot be trusted. */
+static int note_unseen(struct rt_worker *worker, const struct rt_checkpoint *checkpoint)
+{
+    const struct ringtail_session_stats *session = &checkpoint->session;
+    struct rt_builder *builder = &worker->builder;
+    if (!checkpoint->last || session->lost_side_band || checkpoint->dropped_side_band)
+        return 0;
+    const bool ended = worker->follows_command && session->command_status != -1;
+    return rt_unseen_add_notes(&builder->unseen, &builder->tasks, &builder->profile,
+                               ended ? session->command_pid : 0);
+}
+
 static int handle(struct rt_worker *worker, const struct rt_message *message)
 {
     struct rt_builder *builder = &worker->builder;
@@ -42,6 +54,7 @@ static int handle(struct rt_worker *worker, const struct rt_message *message)
         const struct rt_checkpoint *checkpoint = (const void *)message;
         RT_TRY_MEMORY(&worker->error, rt_jit_catch_up(&builder->jit, checkpoint->last));
         RT_TRY_MEMORY(&worker->error, rt_builder_note_limits(builder));
+        RT_TRY_MEMORY(&worker->error, note_unseen(worker, checkpoint));
         RT_TRY_MEMORY(&worker->error, rt_totals_add(&builder->profile, checkpoint));
         return rt_worker_flush(worker, &worker->error);
     }

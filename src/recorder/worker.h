@@ -17,6 +17,8 @@ struct rt_worker {
     ringtail_stack_callback *callback;
     void *context;
     struct rt_expansion expansion;
+    /* The events follow a command, rather than CPUs while it runs. */
+    bool follows_command;
 
     pthread_t thread;
     bool running;

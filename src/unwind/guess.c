@@ -162,7 +162,8 @@ static int by_scan(struct rt_walk *walk, size_t words, int kinds)
             return 0;
         int found = rt_rules_call_before(walk->rules, code);
         RT_TRY(found);
-        found = found & kinds ? leads_on(&trial, code) : 0;
+        /* No call leads to where a signal handler returns, and beyond it lie saved registers. */
+        found = found & kinds ? leads_on(&trial, code) : found ? 0 : rt_walk_is_believable(&trial);
         if (found != 0)
             return found < 0 ? found : accept(walk, &trial, true);
     }

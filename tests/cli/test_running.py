@@ -2,8 +2,10 @@
 
 import os
 import resource
+import shlex
 import signal
 import subprocess
+import sys
 
 from support import Case
 
@@ -42,6 +44,38 @@ class Endings(Case):
                 send(process.pid, signal.SIGINT)
                 self.assertEqual(self.finish(process).stdout, "interrupted 1\n")
                 self.check_profile("cleans_up", "clean_up")
+
+    def test_ctrl_c_reaches_a_command_in_a_group_of_its_own(self):
+        script = "import os, sys; os.setpgid(0, 0); os.execv(sys.argv[1], sys.argv[1:])"
+        process = self.start("record", "--", sys.executable, "-c", script, self.compile("lives.c"),
+                             "clean-up")
+        self.assertEqual(process.stdout.readline(), "ready\n")
+        os.killpg(process.pid, signal.SIGINT)
+        self.assertEqual(self.finish(process).stdout, "interrupted 1\n")
+
+    def test_waiting_for_the_reader_of_a_pipe_can_be_interrupted(self):
+        os.mkfifo(self.folder / "pipe")
+        process = self.start("record", "-o", "pipe", "--", "touch", "ran")
+        self.wait_until(lambda: process.terminate() or process.poll() is not None)
+        self.assertFalse((self.folder / "ran").exists())
+
+    def test_a_child_that_outlives_the_command_is_named(self):
+        os.mkfifo(self.folder / "pipe")
+        script = "exec 3<&0; (echo >pipe; read line <&3) >&- 2>&- & read line <pipe"
+        process = self.start("record", "--", "sh", "-c", script, stdin=subprocess.PIPE)
+        process.wait()
+        self.assertIn("left 1 process running (sh)", " ".join(self.finish(process).stderr.split()))
+        self.assertNotIn("running", self.record("sh", "-c", "true | true").stderr)
+
+    def test_a_program_that_the_kernel_lets_go_of_is_named(self):
+        program = self.compile("lives.c")
+        self.become_unprivileged()
+        (self.folder / program).chmod(0o111)
+        summary = " ".join(self.record(program, "exit-7", status=7).stderr.split())
+        self.assertIn("stopped sampling at the start of lives", summary)
+
+    def test_a_delay_longer_than_the_run_is_named_as_the_cause(self):
+        self.assertIn("before its delay", self.record("true", options=["-D", "100000"]).stderr)
 
     def test_term_and_hup_reach_the_command_and_finish_the_file(self):
         for number in (signal.SIGTERM, signal.SIGHUP):
@@ -104,6 +138,25 @@ class Surroundings(Case):
             under = self.ringtail("record", "--", *command, preexec_fn=prepare).stdout
             self.assertEqual(under, alone)
 
+    def test_the_next_step_can_be_pasted_into_a_shell(self):
+        program = self.compile("lives.c")
+        summary = self.record(program, "fork", options=["-o", "it's a $file"]).stderr
+        words = shlex.split(summary.splitlines()[-1])
+        self.assertEqual(words, ["Next:", "ringtail", "report", "it's a $file"])
+
+    def test_programs_of_one_name_stay_apart(self):
+        for folder in "ab":
+            (self.folder / folder).mkdir()
+            self.compile("frames.c", output=f"{folder}/twin")
+        self.record("sh", "-c", "a/twin plain; b/twin plain")
+        report = self.ringtail("report").stdout
+        for folder in "ab":
+            self.assertRegex(report, rf"leaf +\S*{folder}/twin")
+
+    def test_a_period_that_the_kernel_lengthens_is_warned_of(self):
+        summary = self.record("true", options=["-c", "100", "--call-graph", "none"]).stderr
+        self.assertIn("at most every 10000 ns", " ".join(summary.split()))
+
 
 class FailedStarts(Case):
     def setUp(self):
@@ -130,11 +183,13 @@ class FailedStarts(Case):
                            "perf_event_max_sample_rate")
 
     def test_a_ring_that_holds_no_sample(self):
-        self.check_refused(["-m", "1", "--", "touch", "ran"], 125, "cannot hold one sample")
+        for size in ("1", "64K"):
+            self.check_refused(["-m", size, "--", "touch", "ran"], 125, "cannot hold one sample")
 
     def test_an_output_that_cannot_be_written(self):
+        (self.folder / "link").symlink_to("nowhere")
         for path, cause in (("no/folder.rt", "No such file"), (".", "Is a directory"),
-                            ("/dev/full", "No space left")):
+                            ("/dev/full", "No space left"), ("link", "a link to nothing")):
             self.check_refused(["-o", path, "--", "touch", "ran"], 125, path, cause)
 
     def test_too_few_descriptors_are_named_as_the_cause(self):

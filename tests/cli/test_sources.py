@@ -14,6 +14,7 @@ CALLERS = {
     "noreturn": ["main", "ends_in_a_call", "never_returns", "leaf"],
     "deep": ["main", "deep", *["recurse"] * 48, "leaf"],
     "signal": ["main", "signalled", "raise"],
+    "signal-exit": ["main", "signalled_to_exit", "raise"],
     "vdso": ["main", "ask_the_time"],
     "short-calls": ["main", "short_calls"],
 }
@@ -46,7 +47,8 @@ class Sources(Case):
 
     def test_code_without_any_table_is_read_and_its_frames_are_counted_as_guessed(self):
         self.need_x86()
-        self.check(self.compile("frames.c", *NO_TABLES), "aligned", "noreturn", "deep", "plain")
+        self.check(self.compile("frames.c", *NO_TABLES), "aligned", "noreturn", "deep",
+                   "signal-exit", "plain")
         info = self.info()
         self.assert_share(info["guessed_samples"], info["samples"], 0.95)
         self.assertAlmostEqual(info["guessed_frames"] / info["guessed_samples"], 3, delta=0.2)

@@ -32,6 +32,19 @@ static OWN_FRAME void signalled(void)
     raise(SIGUSR1);
 }
 
+static OWN_FRAME void last_handler(int number)
+{
+    (void)number;
+    leaf();
+    _exit(0);
+}
+
+static OWN_FRAME void signalled_to_exit(void)
+{
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = last_handler}, NULL);
+    raise(SIGUSR1);
+}
+
 static OWN_FRAME void on_alternate_stack(void)
 {
     static char memory[1 << 17];
@@ -157,6 +170,7 @@ OWN_FRAME int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         {"plain", plain},
         {"signal", signalled},
+        {"signal-exit", signalled_to_exit},
         {"alternate-stack", on_alternate_stack},
         {"vdso", ask_the_time},
         {"aligned", aligned},
