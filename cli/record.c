@@ -179,7 +179,7 @@ static int run_record(int argc, char **argv)
     RT_SCOPED(run_release) struct run run = {0};
     RT_SCOPED(config_free) struct ringtail_config *config = NULL;
     RT_SCOPED(recorder_close) struct ringtail_recorder *recorder = NULL;
-    RT_SCOPED(rt_close) int pipe_fd = await_reader(recording.path);
+    __attribute__((unused)) RT_SCOPED(rt_close) int pipe_fd = await_reader(recording.path);
     run_prepare(&run, &collection);
     if (collection_configure(&collection, "cpu-clock", (struct ringtail_event_options){0}, &config,
                              &error) < 0 ||

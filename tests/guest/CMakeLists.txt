@@ -20,8 +20,9 @@ add_guest_program(compare-rules compare_rules.c
   ringtail-profile-static ringtail::profile-dependencies)
 add_guest_program(work work.c)
 add_guest_program(work-fp work.c)
-target_compile_options(guest-work PRIVATE -O2 -fomit-frame-pointer)
-target_compile_options(guest-work-fp PRIVATE -O2 -fno-omit-frame-pointer)
+# Without debug information, so that the stacks have no inlined frames.
+target_compile_options(guest-work PRIVATE -O2 -g0 -fomit-frame-pointer)
+target_compile_options(guest-work-fp PRIVATE -O2 -g0 -fno-omit-frame-pointer)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   target_compile_options(guest-work PRIVATE -mbranch-protection=pac-ret+leaf)
   target_compile_options(guest-work-fp PRIVATE
