@@ -78,12 +78,13 @@ static int apply_mapping(struct rt_tasks *tasks, const struct ringtail_record *r
     if (!record->synthetic)
         thread->exit_time = 0;
     /* Once the main thread or the whole process has exited, another may share its namespace. */
-    const int guides[] = {record->pid, record->tid, thread->process->parent_pid};
-    struct rt_module *module = NULL;
-    for (size_t i = 0; i < RT_COUNT(guides) && (!module || module->failure); i++)
-        if (i == 0 || (guides[i] > 0 && guides[i] != record->pid))
-            RT_TRY(rt_modules_resolve(&tasks->modules, guides[i], mapping,
-                                      record->time + tasks->wall_offset, &module));
+    const int guides[] = {record->tid, thread->process->parent_pid};
+    const uint64_t time = record->time + tasks->wall_offset;
+    struct rt_module *module;
+    RT_TRY(rt_modules_resolve(&tasks->modules, record->pid, mapping, time, &module));
+    for (size_t i = 0; i < RT_COUNT(guides) && module->failure; i++)
+        if (guides[i] > 0 && guides[i] != record->pid)
+            RT_TRY(rt_modules_resolve(&tasks->modules, guides[i], mapping, time, &module));
     /* A file that was deleted after we pinned it cannot be found when /proc lists it again. */
     const struct rt_region *known = rt_address_space_find(thread->process->space, mapping->address);
     if (record->synthetic && module->failure && known &&
