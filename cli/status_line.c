@@ -56,8 +56,10 @@ void status_line_begin(bool shared)
     enabled = is_smart_terminal(stderr);
     on_last_row = shared && style_of(stderr).rows > 2;
     next_draw = rt_system_now(CLOCK_MONOTONIC) + INTERVAL;
-    if (enabled && on_last_row && signal(SIGTSTP, suspend) == SIG_IGN)
-        signal(SIGTSTP, SIG_IGN);
+    struct sigaction old;
+    if (enabled && on_last_row && sigaction(SIGTSTP, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+        sigaction(SIGTSTP, &(struct sigaction){.sa_handler = suspend, .sa_flags = SA_RESTART},
+                  NULL);
 }
 
 /* Not from the background, and not over an editor or a prompt that has taken the terminal over. */

@@ -146,6 +146,18 @@ static int leads_on(struct rt_walk *trial, struct rt_code_address code)
     return result == RT_GO_ON ? rt_walk_is_believable(&further) : further.machine.missed;
 }
 
+/* No call precedes where a signal handler returns to. Past it lie registers, not return addresses.
+ */
+static int ends_a_handler(struct rt_walk *trial, struct rt_code_address code)
+{
+    const struct rt_rule *rule = rt_walk_rule(trial, code);
+    if (!rule)
+        return -ENOMEM;
+    struct rt_walk further = *trial;
+    return rule->signal_frame && rt_walk_step(&further, rule) == RT_GO_ON &&
+           rt_walk_locate(&further, &code);
+}
+
 /* Looks in the first `words` for an address in a file that follows a call of one of these kinds. */
 static int by_scan(struct rt_walk *walk, size_t words, int kinds)
 {
@@ -162,8 +174,7 @@ static int by_scan(struct rt_walk *walk, size_t words, int kinds)
             return 0;
         int found = rt_rules_call_before(walk->rules, code);
         RT_TRY(found);
-        /* No call leads to where a signal handler returns, and beyond it lie saved registers. */
-        found = found & kinds ? leads_on(&trial, code) : found ? 0 : rt_walk_is_believable(&trial);
+        found = found & kinds ? leads_on(&trial, code) : found ? 0 : ends_a_handler(&trial, code);
         if (found != 0)
             return found < 0 ? found : accept(walk, &trial, true);
     }
