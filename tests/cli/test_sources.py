@@ -2,6 +2,7 @@
 
 import platform
 import re
+import subprocess
 
 from support import Case
 
@@ -126,8 +127,13 @@ class Files(Case):
         self.need_root()
         self.compile("frames.c", "-Wl,--build-id=none", output="inside")
         self.compile("lives.c", "-Wl,--build-id=none", output="program")
-        self.record("unshare", "--mount", "--pid", "--fork", "sh", "-c",
-                    "mount --bind inside program && ./program plain && true")
+        recorder = self.start("record", "--", "unshare", "--mount", "--pid", "--fork", "sh", "-c",
+                              "mount --bind inside program && ./program plain && echo && read line",
+                              stdin=subprocess.PIPE)
+        # The namespace has to last until the recorder has looked into it.
+        self.assertEqual(recorder.stdout.readline(), "\n")
+        self.wait_until(lambda: self.stacks().count(thread="program"))
+        self.finish(recorder, input="\n")
         stacks = self.stacks()
         self.assert_share(stacks.whole("main", "plain", "leaf", thread="program"),
                           stacks.count(thread="program"), 0.95)
