@@ -200,8 +200,7 @@ enum counter_status counter_status(const struct counter *counter, const struct r
 
 bool counter_is_clock(const struct counter *counter)
 {
-    return counter->type == PERF_TYPE_SOFTWARE && (counter->config == PERF_COUNT_SW_CPU_CLOCK ||
-                                                   counter->config == PERF_COUNT_SW_TASK_CLOCK);
+    return rt_is_clock(counter->type, counter->config);
 }
 
 void counters_free(struct counters *counters)

@@ -45,9 +45,8 @@ static int prepare_one(struct ringtail_event_options *options, struct trace_even
     RT_TRY(rt_spec_init(&spec, options, &(struct rt_role){0}, error));
     const struct perf_event_attr *attr = &spec.attr.fields;
     /* A profile wants some of the page faults or switches; a trace wants each. */
-    const bool countable =
-        spec.discrete || (attr->type == PERF_TYPE_SOFTWARE &&
-                          !is_software(attr, PERF_COUNT_SW_CPU_CLOCK, PERF_COUNT_SW_TASK_CLOCK));
+    const bool countable = spec.discrete || (attr->type == PERF_TYPE_SOFTWARE &&
+                                             !rt_is_clock(attr->type, attr->config));
     if (countable && !rt_spec_samples(&spec))
         options->period = 1;
     event->shows_period = attr->freq || attr->sample_period > 1 || !countable;

@@ -73,6 +73,13 @@ static inline bool rt_spec_samples(const struct rt_spec *spec)
     return spec->attr.fields.sample_period != 0;
 }
 
+/* Its counts and periods are in nanoseconds. */
+static inline bool rt_is_clock(uint32_t type, uint64_t config)
+{
+    return type == PERF_TYPE_SOFTWARE &&
+           (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
 /* How large a sample can be, leaving aside a tracepoint's payload. */
 size_t rt_spec_sample_size(const struct rt_spec *spec);
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "event/spec.h"
 #include "unwind/machine.h"
 
 /* In nanoseconds. The kernel lengthens a shorter one, and still reports what was asked for. */
@@ -127,8 +128,7 @@ int rt_setup_add_events(struct rt_profile *profile, const struct ringtail_config
     for (uint32_t i = 0; (result = ringtail_session_event_stats(session, i, &stats)) == 0; i++) {
         const struct perf_event_attr *attr = stats.attr;
         bool follows = options_at(config, i).flags & RINGTAIL_EVENT_FOLLOWER;
-        bool clock = attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
-                                                          attr->config == PERF_COUNT_SW_TASK_CLOCK);
+        bool clock = rt_is_clock(attr->type, attr->config);
         leader = follows ? leader : i;
         struct rt_event_row row = {
             .unit = clock ? RT_UNIT_NANOSECONDS : RT_UNIT_COUNT,

@@ -21,8 +21,7 @@ struct reading {
 /* The two clocks are software events too, but each has a timer of its own. */
 static bool is_software_occurrence(const struct perf_event_attr *attr)
 {
-    return attr->type == PERF_TYPE_SOFTWARE && attr->config != PERF_COUNT_SW_CPU_CLOCK &&
-           attr->config != PERF_COUNT_SW_TASK_CLOCK;
+    return attr->type == PERF_TYPE_SOFTWARE && !rt_is_clock(attr->type, attr->config);
 }
 
 /* Gives 0 for a copy of a record that is delivered under another id. */
