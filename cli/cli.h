@@ -27,6 +27,8 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command info_command;
 extern const struct command export_command;
+extern const struct command diff_command;
+extern const struct command top_command;
 extern const struct command symbolize_command;
 extern const struct command trace_command;
 extern const struct command stat_command;

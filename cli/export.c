@@ -2,27 +2,26 @@
 #include <sys/stat.h>
 
 #include "export/folded.h"
-#include "input.h"
 #include "quality.h"
+#include "selection.h"
 
 enum {
-    OPTION_FORMAT = 256,
+    OPTION_FORMAT = OPTION_AFTER_SELECTION,
     OPTION_WEIGHT
 };
 
 static const struct option options[] = {
     {"input", required_argument, NULL, 'i'},
     {"output", required_argument, NULL, 'o'},
-    {"event", required_argument, NULL, 'e'},
+    SELECTION_OPTIONS,
     {"format", required_argument, NULL, OPTION_FORMAT},
     {"weight", no_argument, NULL, OPTION_WEIGHT},
     {0},
 };
 
 struct request {
-    const char *path;
+    struct selection_options selection;
     const char *output;
-    const char *event;
     bool weights;
 };
 
@@ -34,28 +33,34 @@ static bool implies_folded(const char *output)
            rt_equal(ending, ".txt");
 }
 
+static void request_free(struct request *request)
+{
+    selection_options_free(&request->selection);
+}
+
 static struct request parse(int argc, char **argv)
 {
     const struct command *command = &export_command;
     struct request request = {0};
     const char *format = NULL;
-    for (int option; (option = next_option(command, argc, argv, "i:o:e:", options)) != -1;) {
+    for (int option;
+         (option = next_option(command, argc, argv, "i:o:" SELECTION_LETTERS, options)) != -1;) {
         if (option == 'i')
-            request.path = optarg;
+            selection_add_path(&request.selection, optarg);
         else if (option == 'o')
             request.output = optarg;
-        else if (option == 'e')
-            request.event = optarg;
         else if (option == OPTION_FORMAT)
             format = optarg;
-        else
+        else if (option == OPTION_WEIGHT)
             request.weights = true;
+        else
+            selection_take_option(&request.selection, command, option);
     }
     if (format && !rt_equal(format, "folded"))
         exit_usage(command, "there is no format '%s'; the formats are: folded", format);
     if (!format && !implies_folded(request.output))
         exit_usage(command, "the ending of '%s' names no format; give --format", request.output);
-    request.path = input_path(command, request.path, argv + optind);
+    selection_add_paths(&request.selection, argv + optind);
     return request;
 }
 
@@ -78,25 +83,28 @@ static void say_other_events(const struct rt_profile *profile, uint32_t event)
 
 static int run_export(int argc, char **argv)
 {
-    const struct request request = parse(argc, argv);
-    if (request.output && is_same_file(request.path, request.output)) {
+    RT_SCOPED(request_free) struct request request = parse(argc, argv);
+    if (request.output && is_same_file(request.selection.paths.items[0], request.output)) {
         say("%s is the recording itself; give -o another file", request.output);
         return STATUS_FAILURE;
     }
-    RT_SCOPED(input_close) struct ringtail_recording *recording = input_open(request.path);
-    uint32_t event;
-    if (!recording || !input_choose_event(&recording->profile, request.event, &event))
+    struct rt_selection selection;
+    RT_SCOPED(input_close)
+    struct ringtail_recording *recording = selection_open(&request.selection, &selection);
+    if (!recording)
         return STATUS_FAILURE;
     const struct rt_profile *profile = &recording->profile;
+    const uint32_t event = selection.event;
     FILE *file = output_open(request.output);
     if (!file)
         return STATUS_FAILURE;
     say_losses(profile);
-    if (!request.event)
+    if (!request.selection.event)
         say_other_events(profile, event);
     if (!input_event_has_stacks(profile, event))
         say("warning: there are no samples to export");
-    require_memory(rt_export_folded(profile, event, request.weights, file));
+    require_memory(
+        rt_export_folded(&(struct rt_export){profile, selection, request.weights}, file));
     return output_close(file, request.output);
 }
 
@@ -113,14 +121,13 @@ const struct command export_command = {
         "  -i, --input FILE     another way to give FILE\n"
         "  -o, --output OUT     where to write (default -, standard output)\n"
         "      --format FORMAT  needed unless OUT's ending tells (default folded)\n"
-        "  -e, --event NAME     the event to export (default: the first with samples)\n"
         "      --weight         count weights, which are nanoseconds for time, not samples\n"
         "\n"
         "Formats:\n"
         "  folded (.folded, .txt)  'thread;root;...;leaf COUNT', as flame graph tools read it.\n"
         "                          Kernel frames end in _[k], and a stack that did not reach\n"
         "                          its root starts with [truncated].\n"
-        "\n"
+        "\n" SELECTION_HELP "\n"
         "Examples:\n"
         "  ringtail export --format folded | flamegraph.pl > profile.svg\n"
         "  ringtail export build.rt --weight -o build.folded\n",

@@ -203,7 +203,8 @@ static int run_info(int argc, char **argv)
             json = true;
     }
     path = input_path(&info_command, path, argv + optind);
-    RT_SCOPED(input_close) struct ringtail_recording *recording = input_open(path);
+    RT_SCOPED(input_close)
+    struct ringtail_recording *recording = input_open(path, &(struct input_options){0});
     if (!recording)
         return STATUS_FAILURE;
     uint64_t processes = 0;

@@ -8,8 +8,21 @@ const char *input_path(const struct command *command, const char *given, char **
     return given ? given : rest[0] ? rest[0] : RT_DEFAULT_RECORDING;
 }
 
-struct ringtail_recording *input_open(const char *path)
+bool input_take_option(struct input_options *options, int option)
 {
+    if (option == OPTION_SYMFS)
+        options->symfs = optarg;
+    return option == OPTION_SYMFS;
+}
+
+void input_options_free(struct input_options *options)
+{
+    *options = (struct input_options){0};
+}
+
+struct ringtail_recording *input_open(const char *path, const struct input_options *options)
+{
+    (void)options;
     struct ringtail_error error = {.size = sizeof error};
     struct ringtail_recording *recording;
     if (ringtail_recording_open(rt_equal(path, "-") ? "/dev/stdin" : path, &recording, &error) == 0)

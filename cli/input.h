@@ -4,11 +4,29 @@
 #include "cli.h"
 #include "profile/recording.h"
 
+enum {
+    OPTION_SYMFS = 256,
+    OPTION_AFTER_INPUT
+};
+
+// clang-format off
+#define INPUT_OPTIONS {"symfs", required_argument, NULL, OPTION_SYMFS}
+// clang-format on
+#define INPUT_HELP "      --symfs DIR        look below DIR for the binaries of a perf.data file\n"
+
+struct input_options {
+    const char *symfs;
+};
+
+/* Gives false if the option is not one of these. */
+bool input_take_option(struct input_options *options, int option);
+void input_options_free(struct input_options *options);
+
 /* The FILE among the arguments left after the options, or that of -i, or the default. May exit. */
 const char *input_path(const struct command *command, const char *given, char **rest);
 
 /* Says why not, and gives NULL. */
-struct ringtail_recording *input_open(const char *path);
+struct ringtail_recording *input_open(const char *path, const struct input_options *options);
 /* A scope guard. */
 void input_close(struct ringtail_recording **recording);
 

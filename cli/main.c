@@ -1,8 +1,9 @@
 #include "cli.h"
 
 static const struct command *const commands[] = {
-    &record_command, &report_command, &info_command, &export_command, &symbolize_command,
-    &trace_command,  &stat_command,   &list_command, &doctor_command,
+    &record_command, &report_command, &info_command,      &export_command,
+    &diff_command,   &top_command,    &symbolize_command, &trace_command,
+    &stat_command,   &list_command,   &doctor_command,
 };
 
 static void print_help(FILE *file)

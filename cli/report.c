@@ -1,19 +1,19 @@
 /* ringtail report */
 #include <limits.h>
 
-#include "input.h"
 #include "quality.h"
 #include "report_functions.h"
 #include "report_tree.h"
+#include "selection.h"
 
 enum {
-    OPTION_MIN_PERCENT = 256,
+    OPTION_MIN_PERCENT = OPTION_AFTER_SELECTION,
     OPTION_NO_TREE
 };
 
 static const struct option options[] = {
     {"input", required_argument, NULL, 'i'},
-    {"event", required_argument, NULL, 'e'},
+    SELECTION_OPTIONS,
     {"limit", required_argument, NULL, 'n'},
     {"min-percent", required_argument, NULL, OPTION_MIN_PERCENT},
     {"no-tree", no_argument, NULL, OPTION_NO_TREE},
@@ -21,30 +21,35 @@ static const struct option options[] = {
 };
 
 struct request {
-    const char *path;
-    const char *event;
+    struct selection_options selection;
     size_t limit;
     double least_percent;
     bool no_tree;
 };
 
+static void request_free(struct request *request)
+{
+    selection_options_free(&request->selection);
+}
+
 static struct request parse(int argc, char **argv)
 {
     const struct command *command = &report_command;
     struct request request = {.limit = 25, .least_percent = 1};
-    for (int option; (option = next_option(command, argc, argv, "i:e:n:", options)) != -1;) {
+    for (int option;
+         (option = next_option(command, argc, argv, "i:n:" SELECTION_LETTERS, options)) != -1;) {
         if (option == 'i')
-            request.path = optarg;
-        else if (option == 'e')
-            request.event = optarg;
+            selection_add_path(&request.selection, optarg);
         else if (option == 'n')
             request.limit = parse_count(command, "-n", optarg, 0, INT_MAX);
         else if (option == OPTION_MIN_PERCENT)
             request.least_percent = parse_decimal(command, "--min-percent", optarg, 0, 100);
-        else
+        else if (option == OPTION_NO_TREE)
             request.no_tree = true;
+        else
+            selection_take_option(&request.selection, command, option);
     }
-    request.path = input_path(command, request.path, argv + optind);
+    selection_add_paths(&request.selection, argv + optind);
     return request;
 }
 
@@ -71,13 +76,13 @@ static void print_heading(const struct rt_profile *profile, uint32_t event)
     print_quality(stdout, profile);
 }
 
-static int print_report(const struct rt_profile *profile, uint32_t event,
+static int print_report(const struct rt_profile *profile, struct rt_selection selection,
                         const struct request *request)
 {
-    const struct rt_selection selection = {.event = event, .by_module = true};
+    selection.by_module = true;
     RT_SCOPED(rt_tree_free) struct rt_tree tree = {0};
     RT_TRY(rt_tree_build(&tree, profile, &selection));
-    print_heading(profile, event);
+    print_heading(profile, selection.event);
     if (tree.branches.items[0].total == 0) {
         puts("\nThere are no samples to show.");
         return 0;
@@ -89,12 +94,13 @@ static int print_report(const struct rt_profile *profile, uint32_t event,
 
 static int run_report(int argc, char **argv)
 {
-    const struct request request = parse(argc, argv);
-    RT_SCOPED(input_close) struct ringtail_recording *recording = input_open(request.path);
-    uint32_t event;
-    if (!recording || !input_choose_event(&recording->profile, request.event, &event))
+    RT_SCOPED(request_free) struct request request = parse(argc, argv);
+    struct rt_selection selection;
+    RT_SCOPED(input_close)
+    struct ringtail_recording *recording = selection_open(&request.selection, &selection);
+    if (!recording)
         return STATUS_FAILURE;
-    require_memory(print_report(&recording->profile, event, &request));
+    require_memory(print_report(&recording->profile, selection, &request));
     return output_close(stdout, NULL);
 }
 
@@ -110,11 +116,10 @@ const struct command report_command = {
         "\n"
         "Options:\n"
         "  -i, --input FILE       another way to give FILE\n"
-        "  -e, --event NAME       the event to show (default: the first with samples)\n"
         "  -n, --limit COUNT      how many functions to list (default 25; 0 for all)\n"
         "      --min-percent P    hide smaller branches of the tree (default 1)\n"
         "      --no-tree          list only the functions\n"
-        "\n"
+        "\n" SELECTION_HELP "\n"
         "Examples:\n"
         "  ringtail report\n"
         "  ringtail report build.rt -n 10 --min-percent 5\n"

@@ -149,7 +149,8 @@ static int run_symbolize(int argc, char **argv)
     RT_SCOPED(rt_debug_search_free) struct rt_debug_search search = {0};
     if (rt_debug_search_init(&search, debug.folders.items, debug.debuginfod, &error) < 0)
         return say_error(&error);
-    RT_SCOPED(input_close) struct ringtail_recording *recording = input_open(request.path);
+    RT_SCOPED(input_close)
+    struct ringtail_recording *recording = input_open(request.path, &(struct input_options){0});
     if (!recording)
         return STATUS_FAILURE;
     int status = 0;

@@ -13,7 +13,7 @@ packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev make cmake pkg-config libdw-dev libelf-dev libiberty-dev libzstd-dev \
-            zlib1g-dev liblzma-dev libxxhash-dev libtraceevent-dev
+            zlib1g-dev liblzma-dev libxxhash-dev libtraceevent-dev libncurses-dev libcurl4-openssl-dev
         ;;
     demo) echo libc6-dbg ;;
     test)
@@ -24,7 +24,12 @@ packages_of() {
         echo libbpf-dev libbz2-dev git dpkg-dev file
         [ "$(uname -m)" != x86_64 ] || echo gcc-multilib musl-tools
         unless_present rustc rustc
+        # Other tools' readers and writers, a terminal, a browser, and the check of the ABI.
+        echo linux-perf protobuf-compiler openssl tmux chromium fonts-dejavu-core abigail-tools
+        unless_present go golang-go
+        unless_present npm npm
         ;;
+    fuzz) echo clang libclang-rt-dev ;;
     package) echo dpkg-dev file ;;
     runtimes)
         unless_present node nodejs

@@ -17,7 +17,7 @@ if(NOT RINGTAIL_PROFILE)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake)
-sources_in(profile object process unwind symbol tracepoint profile recorder export)
+sources_in(profile object process unwind symbol tracepoint perfdata profile recorder export)
 ringtail_add_objects(ringtail-profile-objects ${profile})
 target_link_libraries(ringtail-profile-objects PRIVATE ringtail::profile-dependencies)
 ringtail_add_library(ringtail-profile $<TARGET_OBJECTS:ringtail-profile-objects>)

@@ -17,11 +17,12 @@ static int append_frame(rt_bytes *line, const struct rt_entry *entry)
     return entry->kernel ? rt_bytes_append(line, KERNEL_SUFFIX, strlen(KERNEL_SUFFIX)) : 0;
 }
 
-int rt_export_folded(const struct rt_profile *profile, uint32_t event, bool weights, FILE *file)
+int rt_export_folded(const struct rt_export *export, FILE *file)
 {
     RT_SCOPED(rt_tree_free) struct rt_tree tree = {0};
-    RT_TRY(rt_tree_build(&tree, profile,
-                         &(struct rt_selection){.event = event, .by_thread_name = true}));
+    struct rt_selection selection = export->selection;
+    selection.by_thread_name = true;
+    RT_TRY(rt_tree_build(&tree, export->profile, &selection));
     /* The frames from the root to the current branch, and the line's length before each. */
     RT_SCOPED_VECTOR rt_bytes line = {0};
     RT_SCOPED_VECTOR RT_VECTOR(size_t) lengths = {0};
@@ -35,7 +36,7 @@ int rt_export_folded(const struct rt_profile *profile, uint32_t event, bool weig
         RT_TRY(append_frame(&line, &tree.entries.items[branch->entry]));
         if (branch->self_samples) {
             fwrite(line.items, 1, line.count, file);
-            fprintf(file, " %" PRIu64 "\n", weights ? branch->self : branch->self_samples);
+            fprintf(file, " %" PRIu64 "\n", export->weights ? branch->self : branch->self_samples);
         }
     }
     return 0;

@@ -159,3 +159,11 @@ int rt_profile_summarize(struct rt_profile *profile)
     };
     return 0;
 }
+
+bool rt_profile_has_waits(const struct rt_profile *profile)
+{
+    rt_vector_each(event, &profile->events)
+        if (event->role != RT_EVENT_SAMPLED)
+            return true;
+    return false;
+}

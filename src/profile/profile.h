@@ -34,11 +34,24 @@ enum rt_unit {
     RT_UNIT_NANOSECONDS
 };
 
+/*
+ * With --off-cpu, three events follow the user's. Each of their samples stands for the `weight`
+ * nanoseconds of its thread that ended at its `time`. A long wait comes in several pieces.
+ */
+enum rt_event_role {
+    RT_EVENT_SAMPLED,
+    RT_EVENT_BLOCKED,
+    RT_EVENT_PREEMPTED,
+    /* Running time that the clock's samples fall short of. */
+    RT_EVENT_UNSAMPLED,
+};
+
 struct rt_event_row {
     rt_string name;
     uint32_t unit;
     /* For a follower, its leader's index + 1. */
     uint32_t leader;
+    uint32_t role;
     uint64_t frequency;
     uint64_t period;
 };
@@ -254,6 +267,9 @@ const char *rt_profile_label(const struct rt_profile *profile, uint32_t function
 /* The file's name without its folder, or a name in brackets. */
 const char *rt_profile_module_name(const struct rt_profile *profile, uint32_t module);
 const char *rt_profile_thread_name(const struct rt_profile *profile, uint32_t thread);
+
+/* Whether it was recorded with --off-cpu. */
+bool rt_profile_has_waits(const struct rt_profile *profile);
 
 static inline bool rt_stack_is_truncated(unsigned end)
 {

@@ -28,6 +28,7 @@ static const struct rt_column events[] = {
     NUMBER(rt_event_row, leader),
     NUMBER(rt_event_row, frequency),
     NUMBER(rt_event_row, period),
+    NUMBER(rt_event_row, role),
     {0},
 };
 

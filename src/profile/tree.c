@@ -157,14 +157,8 @@ static int add_sample(struct builder *builder, const struct rt_sample_row *sampl
 
 static int add_samples(struct builder *builder)
 {
-    const struct rt_profile *profile = builder->profile;
-    const uint32_t event = builder->selection->event;
-    rt_vector_each(sample, &profile->samples)
-        if (sample->event == event)
-            RT_TRY(add_sample(builder, sample, sample->weight));
-    rt_vector_each(counter, &profile->counters)
-        if (counter->event == event)
-            RT_TRY(add_sample(builder, &profile->samples.items[counter->sample], counter->value));
+    for (struct rt_pick pick = {0}; rt_selection_next(builder->profile, builder->selection, &pick);)
+        RT_TRY(add_sample(builder, pick.sample, pick.weight));
     return 0;
 }
 

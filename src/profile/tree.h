@@ -1,16 +1,7 @@
 /* A profile's stacks merged into a call tree, from which reports and pictures are made. */
 #pragma once
 
-#include "profile/profile.h"
-
-struct rt_selection {
-    /* A follower gives the stacks of its leader, weighted by its own counts. */
-    uint32_t event;
-    /* Put each stack under its thread's name. */
-    bool by_thread_name;
-    /* Keep functions of one name in different modules apart. */
-    bool by_module;
-};
+#include "profile/view.h"
 
 /* What a tree shows as one name. Overloads and copies of a function share an entry. */
 struct rt_entry {
