@@ -140,7 +140,7 @@ static int add_counters(struct rt_profile *profile, const struct ringtail_record
 {
     const struct ringtail_values *values = record->sample->values;
     for (size_t i = 1; values && values->deltas && i < values->count; i++) {
-        const struct rt_counter_row row = {profile->sample_count, values->deltas[i],
+        const struct rt_counter_row row = {profile->sample_count - 1, values->deltas[i],
                                            (uint32_t)((size_t)record->event + i)};
         if (row.value && row.event < profile->events.count)
             RT_TRY(rt_vector_push(&profile->counters, row));
@@ -148,36 +148,64 @@ static int add_counters(struct rt_profile *profile, const struct ringtail_record
     return 0;
 }
 
-static int add_sample(struct rt_builder *builder, const struct ringtail_record *record)
+int rt_builder_thread_row(struct rt_builder *builder, int32_t pid, int32_t tid, uint32_t *row)
 {
-    struct rt_profile *profile = &builder->profile;
-    if (record->event < 0 || (size_t)record->event >= profile->events.count)
-        return 0;
-    struct rt_thread *thread = rt_tasks_thread(&builder->tasks, record->pid, record->tid);
+    struct rt_thread *thread = rt_tasks_thread(&builder->tasks, pid, tid);
     if (!thread)
         return -ENOMEM;
     if (!thread->tag)
         RT_TRY(intern_thread(builder, thread));
+    *row = thread->tag - 1;
+    return 0;
+}
+
+int rt_builder_unwind(struct rt_builder *builder, const struct ringtail_record *record,
+                      struct rt_sample_row *row)
+{
+    struct rt_thread *thread = rt_tasks_thread(&builder->tasks, record->pid, record->tid);
+    if (!thread)
+        return -ENOMEM;
     int end = collect_frames(builder, thread->process, record);
     RT_TRY(end);
-    struct rt_sample_row row = {
-        .time = record->time,
-        .weight = record->sample->period,
-        .thread = thread->tag - 1,
-        .cpu = record->cpu,
-        .event = (uint16_t)record->event,
-        .end = (uint16_t)end,
-    };
+    row->end = (uint16_t)end;
+    row->guessed_frames = 0;
     rt_vector_each(frame, &builder->frames)
-        row.guessed_frames += frame->guessed;
+        row->guessed_frames += frame->guessed;
+    return 0;
+}
+
+int rt_builder_intern(struct rt_builder *builder, const struct ringtail_record *record,
+                      struct rt_sample_row *row)
+{
+    RT_TRY(rt_builder_thread_row(builder, record->pid, record->tid, &row->thread));
     RT_TRY(rt_kernel_frames_place(&builder->stacks.kernel, &builder->tasks.modules,
                                   &builder->frames, record->time));
     RT_TRY(rt_jit_name_frames(&builder->jit, record, &builder->frames));
-    RT_TRY(rt_stacks_intern(&builder->stacks, record->tid, &builder->frames, &row.node));
-    RT_TRY(rt_profile_derive(profile));
-    RT_TRY(rt_vector_push(&profile->samples, row));
-    RT_TRY(add_counters(profile, record));
-    rt_profile_count_sample(profile, &row);
+    return rt_stacks_intern(&builder->stacks, record->tid, &builder->frames, &row->node);
+}
+
+int rt_builder_push(struct rt_builder *builder, const struct rt_sample_row *row)
+{
+    RT_TRY(rt_profile_derive(&builder->profile));
+    RT_TRY(rt_vector_push(&builder->profile.samples, *row));
+    rt_profile_count_sample(&builder->profile, row);
+    return 0;
+}
+
+static int add_sample(struct rt_builder *builder, const struct ringtail_record *record)
+{
+    if (record->event < 0 || (size_t)record->event >= builder->profile.events.count)
+        return 0;
+    struct rt_sample_row row = {
+        .time = record->time,
+        .weight = record->sample->period,
+        .cpu = record->cpu,
+        .event = (uint16_t)record->event,
+    };
+    RT_TRY(rt_builder_unwind(builder, record, &row));
+    RT_TRY(rt_builder_intern(builder, record, &row));
+    RT_TRY(rt_builder_push(builder, &row));
+    RT_TRY(add_counters(&builder->profile, record));
     return 1;
 }
 

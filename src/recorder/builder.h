@@ -29,5 +29,19 @@ void rt_builder_free(struct rt_builder *builder);
 /* Gives 1 if the record became the profile's last sample, and 0 for any other. */
 int rt_builder_add(struct rt_builder *builder, const struct ringtail_record *record);
 
+/* The row in the profile's threads for a thread under its present name. */
+int rt_builder_thread_row(struct rt_builder *builder, int32_t pid, int32_t tid, uint32_t *row);
+
+/* The steps by which a record becomes a sample, for callers with more to do between them. */
+
+/* Fills `builder->frames`, `row->end` and `row->guessed_frames`. */
+int rt_builder_unwind(struct rt_builder *builder, const struct ringtail_record *record,
+                      struct rt_sample_row *row);
+/* Places the kernel and JIT frames of `builder->frames`, and sets `row->node` and `row->thread`. */
+int rt_builder_intern(struct rt_builder *builder, const struct ringtail_record *record,
+                      struct rt_sample_row *row);
+/* Appends `row` to the profile's samples, and counts it. */
+int rt_builder_push(struct rt_builder *builder, const struct rt_sample_row *row);
+
 /* Adds notes on what has kept frames from being unwound or named so far. */
 int rt_builder_note_limits(struct rt_builder *builder);
