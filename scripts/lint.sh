@@ -5,7 +5,9 @@ set -eu
 cd "$(dirname "$0")/.."
 
 files() {
-    find .ci cli demo examples include scripts src tests -type f \( "$@" \) | sort
+    for folder in .ci bench cli demo examples fuzz include scripts src tests viewer; do
+        [ ! -d "$folder" ] || find "$folder" -type f \( "$@" \)
+    done | sort
 }
 
 if [ "$1" = --format ]; then
@@ -18,7 +20,7 @@ files -name '*.[ch]' -o -name '*.cpp' | xargs clang-format --dry-run --Werror ||
 files -name '*.sh' -o -name '*.bash' -o -name run | xargs shellcheck || status=1
 files -name '*.py' | xargs -r flake8 --max-line-length 100 || status=1
 files -name '*.rs' | xargs rustfmt --check || status=1
-files -name '*.js' | xargs -n 1 node --check || status=1
+files -name '*.js' -o -name '*.[cm]js' | grep -v ^viewer/ | xargs -n 1 node --check || status=1
 files -name '*.java' | xargs javac -Xlint:all -Werror -d "$1" || status=1
 files -name '*.go' | xargs gofmt -d | (! grep .) || status=1
 files -name '*.go' | xargs -n 1 go vet || status=1

@@ -18,7 +18,8 @@ class FetchContent(OutsideCase):
         origin = self.folder / "origin"
         origin.mkdir()
         for entry in ROOT.iterdir():
-            if entry.name.startswith((".", "build")) or (entry / "CMakeCache.txt").exists():
+            if (entry.name.startswith((".", "build", "node_modules"))
+                    or (entry / "CMakeCache.txt").exists()):
                 continue
             (shutil.copytree if entry.is_dir() else shutil.copy)(entry, origin / entry.name)
         git = ("git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@invalid")
