@@ -1,8 +1,13 @@
 /* ringtail export */
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "export/folded.h"
+#include "export/gzip.h"
+#include "export/native.h"
+#include "export/pprof.h"
 #include "quality.h"
+#include "replacement.h"
 #include "selection.h"
 
 enum {
@@ -19,18 +24,68 @@ static const struct option options[] = {
     {0},
 };
 
+enum trait {
+    BINARY = 1 << 0,
+    /* Its readers also take it gzipped, so it is for an OUT that ends in .gz. */
+    MAY_GZIP = 1 << 1,
+    EVERY_EVENT = 1 << 2,
+    /* It has one number to a stack, which is the count of samples unless --weight is given. */
+    COUNTS_SAMPLES = 1 << 3,
+    /* It holds all that a recording does, and is kept as private. */
+    SECRET = 1 << 4,
+};
+
+struct format {
+    const char *name;
+    const char *endings[4];
+    rt_exporter *write;
+    unsigned traits;
+};
+
+/* The first is the default. */
+static const struct format formats[] = {
+    {"folded", {".folded", ".txt"}, rt_export_folded, COUNTS_SAMPLES},
+    {"pprof", {".pprof", ".pb.gz"}, rt_export_pprof, BINARY},
+    {"rt", {".rt"}, rt_export_native, BINARY | EVERY_EVENT | SECRET},
+};
+
 struct request {
     struct selection_options selection;
+    const struct format *format;
     const char *output;
     bool weights;
 };
 
-/* Any other ending is refused, so that a later format can claim it without changing a script. */
-static bool implies_folded(const char *output)
+static bool has_ending(const char *path, const char *ending)
 {
-    const char *ending = output ? strrchr(output, '.') : NULL;
-    return !ending || strchr(ending, '/') || rt_equal(ending, ".folded") ||
-           rt_equal(ending, ".txt");
+    return path && strlen(path) >= strlen(ending) &&
+           strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+}
+
+/* Any other ending is refused, so that a later format can claim it without changing a script. */
+static const struct format *format_implied_by(const char *output)
+{
+    const char *dot = output ? strrchr(output, '.') : NULL;
+    if (!dot || strchr(dot, '/'))
+        return formats;
+    for (const struct format *format = formats; format < formats + RT_COUNT(formats); format++)
+        for (const char *const *ending = format->endings; *ending; ending++)
+            if (has_ending(output, *ending))
+                return format;
+    exit_usage(&export_command, "the ending of '%s' names no format; give --format", output);
+}
+
+static const struct format *format_named(const char *name)
+{
+    char list[256];
+    size_t length = 0;
+    for (const struct format *format = formats; format < formats + RT_COUNT(formats); format++) {
+        if (rt_equal(name, format->name))
+            return format;
+        length += (size_t)snprintf(list + length, sizeof list - length, "%s%s", length ? ", " : "",
+                                   format->name);
+    }
+    exit_usage(&export_command, "there is no format '%s'; the formats are: %s", name, list);
 }
 
 static void request_free(struct request *request)
@@ -56,56 +111,89 @@ static struct request parse(int argc, char **argv)
         else
             selection_take_option(&request.selection, command, option);
     }
-    if (format && !rt_equal(format, "folded"))
-        exit_usage(command, "there is no format '%s'; the formats are: folded", format);
-    if (!format && !implies_folded(request.output))
-        exit_usage(command, "the ending of '%s' names no format; give --format", request.output);
+    request.format = format ? format_named(format) : format_implied_by(request.output);
     selection_add_paths(&request.selection, argv + optind);
     return request;
 }
 
-static bool is_same_file(const char *a, const char *b)
+static bool would_overwrite_input(const struct request *request)
 {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    struct stat output;
+    if (!request->output || rt_equal(request->output, "-") || stat(request->output, &output) < 0)
+        return false;
+    rt_vector_each(path, &request->selection.paths) {
+        struct stat input;
+        if ((rt_equal(*path, "-") ? fstat(STDIN_FILENO, &input) : stat(*path, &input)) == 0 &&
+            S_ISREG(input.st_mode) && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return true;
+    }
+    return false;
 }
 
-static void say_other_events(const struct rt_profile *profile, uint32_t event)
+static void say_other_events(const struct rt_profile *profile, const struct rt_selection *selection)
 {
     for (uint32_t other = 0; other < profile->events.count; other++)
-        if (other != event && input_event_has_stacks(profile, other))
-            say("this is %s; the recording also has -e %s",
-                rt_profile_text(profile, profile->events.items[event].name),
+        if (other != selection->event && profile->events.items[other].role == RT_EVENT_SAMPLED &&
+            input_event_has_stacks(profile, other))
+            say("this is %s; the recording also has -e %s", rt_selection_name(profile, selection),
                 rt_profile_text(profile, profile->events.items[other].name));
+}
+
+static void say_caveats(const struct request *request, const struct rt_export *export)
+{
+    const struct rt_profile *profile = export->profile;
+    const unsigned traits = request->format->traits;
+    say_losses(profile);
+    if (!request->selection.event && !(traits & EVERY_EVENT))
+        say_other_events(profile, &export->selection);
+    if (traits & EVERY_EVENT
+            ? !profile->samples.count
+            : !rt_selection_next(profile, &export->selection, &(struct rt_pick){0}))
+        say("warning: there are no samples to export");
+    else if (traits & COUNTS_SAMPLES && !export->weights && export->selection.view != RT_VIEW_CPU)
+        say("warning: these are counts of samples, and a wait of any length may be one; "
+            "give --weight for the time in the %s view",
+            rt_view_name(export->selection.view));
+}
+
+static int write_export(const struct request *request, const struct rt_export *export)
+{
+    const struct format *format = request->format;
+    const bool gzip = format->traits & MAY_GZIP && has_ending(request->output, ".gz");
+    RT_SCOPED(replacement_free) struct replacement output;
+    if (!replacement_open(&output, request->output, format->traits & SECRET))
+        return STATUS_FAILURE;
+    if (format->traits & BINARY && isatty(fileno(output.file))) {
+        say("%s is a binary format, and is not written to a terminal; give -o profile%s",
+            format->name, format->endings[0]);
+        return STATUS_USAGE;
+    }
+    say_caveats(request, export);
+    const int result = gzip ? rt_export_gzipped(format->write, export, output.file)
+                            : format->write(export, output.file);
+    if (result < 0) {
+        say("cannot write %s: %s", output.file == stdout ? "to standard output" : request->output,
+            strerror(-result));
+        return STATUS_FAILURE;
+    }
+    return replacement_commit(&output) ? 0 : STATUS_FAILURE;
 }
 
 static int run_export(int argc, char **argv)
 {
     RT_SCOPED(request_free) struct request request = parse(argc, argv);
-    if (request.output && is_same_file(request.selection.paths.items[0], request.output)) {
+    if (would_overwrite_input(&request)) {
         say("%s is the recording itself; give -o another file", request.output);
         return STATUS_FAILURE;
     }
-    struct rt_selection selection;
+    struct rt_export export = {.weights = request.weights};
     RT_SCOPED(input_close)
-    struct ringtail_recording *recording = selection_open(&request.selection, &selection);
+    struct ringtail_recording *recording = selection_open(&request.selection, &export.selection);
     if (!recording)
         return STATUS_FAILURE;
-    const struct rt_profile *profile = &recording->profile;
-    const uint32_t event = selection.event;
-    FILE *file = output_open(request.output);
-    if (!file)
-        return STATUS_FAILURE;
-    say_losses(profile);
-    if (!request.selection.event)
-        say_other_events(profile, event);
-    if (!input_event_has_stacks(profile, event))
-        say("warning: there are no samples to export");
-    require_memory(
-        rt_export_folded(&(struct rt_export){profile, selection, request.weights}, file));
-    return output_close(file, request.output);
+    export.profile = &recording->profile;
+    return write_export(&request, &export);
 }
 
 const struct command export_command = {
@@ -127,6 +215,8 @@ const struct command export_command = {
         "  folded (.folded, .txt)  'thread;root;...;leaf COUNT', as flame graph tools read it.\n"
         "                          Kernel frames end in _[k], and a stack that did not reach\n"
         "                          its root starts with [truncated].\n"
+        "  pprof (.pprof, .pb.gz)  for go tool pprof and profile servers\n"
+        "  rt (.rt)                a Ringtail recording, with every event\n"
         "\n" SELECTION_HELP "\n"
         "Examples:\n"
         "  ringtail export --format folded | flamegraph.pl > profile.svg\n"

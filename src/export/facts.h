@@ -1,0 +1,26 @@
+/* Small facts about a profile, on which the formats must agree. */
+#pragma once
+
+#include "profile/view.h"
+
+/* The root of a stack that did not reach its own. */
+#define RT_TRUNCATED_NAME "[truncated]"
+
+/* All zeros if the profile has none, as when it came from folded text. */
+static inline struct rt_run_row rt_run_of(const struct rt_profile *profile)
+{
+    return profile->runs.count ? profile->runs.items[0] : (struct rt_run_row){0};
+}
+
+/* "running", "blocked", "preempted" or "unsampled". */
+const char *rt_state_name(const struct rt_profile *profile, const struct rt_sample_row *sample);
+
+/* The module of the first program, as opposed to a library. False if there is none. */
+bool rt_main_module(const struct rt_profile *profile, uint32_t *module);
+
+/* In its module's own terms. Inlined locations have that of the code that holds them. */
+uint64_t rt_location_address(const struct rt_profile *profile, uint32_t location);
+
+/* The selected event's period; for one sampled at a frequency, the mean. 0 if unknown. */
+uint64_t rt_selection_period(const struct rt_profile *profile,
+                             const struct rt_selection *selection);
