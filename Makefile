@@ -2,6 +2,7 @@
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
 # $(call build_in,FOLDER,CMAKE OPTIONS[,TARGET])
@@ -11,8 +12,8 @@ build_in = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) >/dev/null && \
 CHECKED := -DRINGTAIL_TESTS=ON -DRINGTAIL_WERROR=$(if $(CI),ON,OFF) -DCMAKE_RULE_MESSAGES=OFF \
 	-DCMAKE_TARGET_MESSAGES=OFF
 
-.PHONY: all deps demo test test-sanitize test-guest test-runtimes lint format install package \
-	clean help
+.PHONY: all deps demo test test-sanitize test-guest test-runtimes fuzz fuzz-brief bench lint \
+	format install package clean help
 
 all: ## build build/ringtail and the libraries; installs no packages
 	@scripts/packages.sh --check build
@@ -46,6 +47,17 @@ test-runtimes: test-packages ## install Python, Node.js, Java, Go and Rust, and 
 	@$(call build_in,$(BUILD),$(CHECKED),ringtail-program print-frames)
 	@scripts/test-runtimes.sh $(BUILD)/ringtail $(BUILD)-runtimes
 
+fuzz: fuzzer ## fuzz each of TARGETS (default all) for FUZZ_SECONDS of CPU time (docs/fuzzing.md)
+	@python3 -B fuzz/run.py $(BUILD)-fuzz --jobs $(JOBS) --seconds $(FUZZ_SECONDS) $(TARGETS)
+
+fuzz-brief: fuzzer ## fuzz each target for a moment, with a fixed seed
+	@python3 -B fuzz/run.py $(BUILD)-fuzz --jobs $(JOBS) $(TARGETS)
+
+bench: ## run the benchmarks beside their peers (docs/performance.md)
+	@scripts/packages.sh build demo bench
+	@$(call build_in,$(BUILD)-bench,-DRINGTAIL_BENCH=ON)
+	@python3 -B bench/run.py $(BUILD)-bench $(ROWS)
+
 lint: ## check formatting, and run clang-tidy and the other languages' linters
 	@scripts/packages.sh build test runtimes lint
 	@cmake -S . -B $(BUILD)-lint $(CHECKED) -DRINGTAIL_WERROR=ON -DCMAKE_C_COMPILER=clang >/dev/null
@@ -62,13 +74,23 @@ package: ## build a .deb in build/
 	@$(call build_in,$(BUILD),,package)
 
 clean: ## remove everything that was built
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint $(BUILD)-guest $(BUILD)-runtimes
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint $(BUILD)-guest $(BUILD)-runtimes \
+		$(BUILD)-fuzz $(BUILD)-bench
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
 COMMA := ,
 
-.PHONY: test-packages
+.PHONY: test-packages fuzzer
 test-packages:
 	@scripts/packages.sh build test
+
+# Less optimization and debug information build faster, and the sanitizers see more.
+fuzzer:
+	@scripts/packages.sh build test fuzz
+	@$(call build_in,$(BUILD)-fuzz,$(CHECKED) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_C_FLAGS='-O1 -gline-tables-only' \
+		-DRINGTAIL_SANITIZE=fuzzer-no-link$(COMMA)address$(COMMA)undefined,ringtail-fuzz)
+	@cmake -S . -B $(BUILD) $(CHECKED) $(CMAKE_FLAGS) >/dev/null
+	@python3 -B fuzz/seeds.py $(BUILD) $(BUILD)-fuzz/seeds

@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-add_library(test-support STATIC support/test.c)
+add_library(test-support STATIC support/seeds.c support/test.c)
 ringtail_configure(test-support)
 target_include_directories(test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test-support PUBLIC PkgConfig::CMOCKA Threads::Threads)

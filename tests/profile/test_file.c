@@ -7,6 +7,7 @@
 #include "profile/reader.h"
 #include "profile/tree.h"
 #include "profile/writer.h"
+#include "support/seeds.h"
 
 #define MUST(call) assert_succeeds(call, NULL)
 #define PROFILE(name)                                  \
@@ -80,6 +81,8 @@ static int read_bytes(struct rt_profile *profile, const rt_bytes *file, size_t s
     assert_non_null(stream);
     int result = rt_profile_read(profile, stream, "test.rt", error);
     fclose(stream);
+    if (profile->latest.finished)
+        keep_seed("recordings", file->items, size, NULL, 0);
     return result;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/macros.h"
 #include "object/go_table.h"
+#include "support/seeds.h"
 
 #define TEXT 0x400000
 
@@ -46,6 +47,7 @@ static struct program make_program(bool since_1_20)
 static bool parse(struct rt_go_table *table, const struct program *program)
 {
     *table = (struct rt_go_table){0};
+    keep_seed("go-tables", program, sizeof *program, NULL, 0);
     const bool parsed = rt_go_table_parse(table, rt_cursor_over(program, sizeof *program));
     table->function_data = rt_cursor_over(program->calls, sizeof program->calls);
     return parsed;

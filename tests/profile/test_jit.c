@@ -1,6 +1,9 @@
 #include "support/test.h"
 
+#include <stdio.h>
+
 #include "base/macros.h"
+#include "support/seeds.h"
 #include "symbol/jit_formats.h"
 #include "symbol/jit_name.h"
 
@@ -24,6 +27,7 @@ static int64_t parse_map(struct rt_jit_code *code, const char *text, uint64_t ea
 {
     const struct rt_jit_input input = {(const uint8_t *)text, strlen(text), strlen(text),
                                        EPOCH + earliest, EPOCH + earliest + 10};
+    keep_seed("perf-maps", text, strlen(text), NULL, 0);
     return rt_perf_map_parse(&(struct rt_perf_map){0}, &input, code);
 }
 
@@ -100,6 +104,8 @@ static int64_t parse_dump(struct rt_jit_code *code, const rt_bytes *file, size_t
 {
     struct rt_jitdump dump = {0};
     size_t offset = 0;
+    if (step == file->count)
+        keep_seed("jitdumps", file->items, file->count, NULL, 0);
     for (size_t size = 0; size < file->count;) {
         size = RT_MIN(size + step, file->count);
         for (int64_t done = 1; done; offset += (size_t)done) {
@@ -210,6 +216,9 @@ static void names_are_the_languages_own(void **state)
     };
     for (size_t i = 0; i < RT_COUNT(cases); i++) {
         struct rt_jit_name storage;
+        char line[128];
+        snprintf(line, sizeof line, "1000 10 %s\n", cases[i][0]);
+        keep_seed("perf-maps", line, strlen(line), NULL, 0);
         const struct rt_source_frame frame = rt_jit_name_parse(cases[i][0], &storage);
         assert_string_equal(frame.symbol, cases[i][0]);
         assert_string_equal(frame.name ? frame.name : "", cases[i][1]);
@@ -220,6 +229,7 @@ static void names_are_the_languages_own(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_are_the_languages_own),
         cmocka_unit_test(a_map_skips_bad_lines_and_leaves_a_half_written_one),
         cmocka_unit_test(the_end_of_a_line_that_is_longer_than_a_read_is_no_line),
         cmocka_unit_test(an_address_is_in_doubt_while_it_may_have_changed_hands),
@@ -228,7 +238,6 @@ int main(void)
         cmocka_unit_test(records_are_found_again_after_a_stretch_that_was_written_twice),
         cmocka_unit_test(a_dump_on_another_clock_is_read_like_a_map),
         cmocka_unit_test(a_damaged_dump_is_never_read_past_its_end),
-        cmocka_unit_test(names_are_the_languages_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

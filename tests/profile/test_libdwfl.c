@@ -15,6 +15,7 @@
 #include "process/tasks.h"
 #include "record/decode.h"
 #include "session/describe.h"
+#include "support/seeds.h"
 #include "tool.h"
 #include "unwind/unwind.h"
 
@@ -65,11 +66,31 @@ static void read_registers(int pid, uint64_t *values)
 #endif
 }
 
+/* Every other seed has the code round its leaf, to be followed without a table. */
+static void keep_stack(struct subject *subject, const struct ringtail_sample *sample)
+{
+    struct stack_seed seed = {0};
+    memcpy(seed.registers, sample->user_registers->values, sizeof seed.registers);
+    rt_vector_each(region, &space_of(subject)->regions)
+        if (strstr(region->module->path, "/libc.so"))
+            seed.libc_bias = region->bias;
+    if (subject->whole % 2) {
+        ringtail_registers_get(sample->user_registers,
+                               rt_architecture_native()->perf_instruction_pointer,
+                               &seed.code_address);
+        seed.code_address -= sizeof seed.code / 4;
+        const struct iovec remote = {(void *)(uintptr_t)seed.code_address, sizeof seed.code};
+        process_vm_readv(subject->pid, &(struct iovec){seed.code, sizeof seed.code}, 1, &remote, 1,
+                         0);
+    }
+    keep_seed("unwinder", &seed, sizeof seed, sample->stack, RT_MIN(sample->stack_size, 1024));
+}
+
 static int unwind_with_ours(struct subject *subject)
 {
     static uint8_t stack[STACK_BYTES];
     const struct rt_architecture *architecture = rt_architecture_native();
-    uint64_t values[RT_REGISTER_LIMIT];
+    uint64_t values[RT_REGISTER_LIMIT] = {0};
     read_registers(subject->pid, values);
     const struct ringtail_registers registers = {64, rt_architecture_mask(architecture), values};
     uint64_t sp = 0;
@@ -79,6 +100,7 @@ static int unwind_with_ours(struct subject *subject)
                                     &(struct iovec){(void *)(uintptr_t)sp, sizeof stack}, 1, 0);
     const struct ringtail_sample sample = {
         .user_registers = &registers, .stack = stack, .stack_size = (size_t)RT_MAX(size, 0)};
+    keep_stack(subject, &sample);
     subject->ours.count = 0;
     return rt_unwind(&subject->rules, &(struct rt_unwind_input){space_of(subject), &sample},
                      &subject->ours);

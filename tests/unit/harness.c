@@ -2,11 +2,14 @@
 
 #include <dirent.h>
 
+#include "support/seeds.h"
+
 struct rig rig;
 
 static struct CMUnitTest tests[64];
 static size_t test_count;
 static size_t descriptors_at_start;
+static struct record_seed layout;
 
 size_t descriptor_count(void)
 {
@@ -63,6 +66,15 @@ void use_decoder(const struct perf_event_attr *attr)
 {
     struct perf_event_attr sized = *attr;
     sized.size = sizeof sized;
+    layout = (struct record_seed){
+        .sample_type = attr->sample_type,
+        .read_format = attr->read_format,
+        .branch_sample_type = attr->branch_sample_type,
+        .user_registers = attr->sample_regs_user,
+        .interrupt_registers = attr->sample_regs_intr,
+        .sample_id_all = attr->sample_id_all,
+        .build_id = attr->build_id,
+    };
     ringtail_decoder_free(rig.decoder);
     assert_ok(ringtail_decoder_create(&rig.decoder));
     assert_ok(ringtail_decoder_add(rig.decoder, &sized, NULL, 0, &rig.error));
@@ -77,13 +89,24 @@ int try_decode(const struct wire *wire)
 const struct ringtail_record *decode(const struct wire *wire)
 {
     const struct ringtail_record *record;
+    keep_seed("records", &layout, sizeof layout, wire->bytes, wire->size);
+    keep_seed("rings", &(struct ring_seed){.mode = wire->size / 8}, sizeof(struct ring_seed),
+              wire->bytes, wire->size);
     assert_ok(ringtail_decoder_decode(rig.decoder, wire->bytes, wire->size, &record, &rig.error));
     return record;
+}
+
+static void keep_name(const struct ringtail_event_options *what)
+{
+    /* The options may be those of an older caller, or wrong on purpose. */
+    if (what && what->size == 0 && what->name)
+        keep_seed("event-names", what->name, strlen(what->name), NULL, 0);
 }
 
 int try_open_at(const struct ringtail_event_options *what, int pid, int cpu,
                 const struct ringtail_open_options *how)
 {
+    keep_name(what);
     ringtail_ring_free(RT_TAKE(rig.ring));
     ringtail_event_close(rig.event);
     return ringtail_event_open(what, pid, cpu, how, &rig.event, &rig.error);
@@ -108,6 +131,7 @@ const struct perf_event_attr *attr_of(const struct ringtail_event_options *what)
 
 int add_event(const struct ringtail_event_options *what)
 {
+    keep_name(what);
     if (!rig.config)
         assert_ok(ringtail_config_create(&rig.config));
     return assert_ok(ringtail_config_add(rig.config, what, &rig.error));
