@@ -1,50 +1,85 @@
 #include "selection.h"
 
-static enum rt_view view_named(const char *name)
+#include <inttypes.h>
+
+#include "text.h"
+
+struct ringtail_recording *selection_new_recording(void)
 {
-    enum rt_view view = 0;
-    while (view < RT_VIEW_COUNT && !rt_equal(name, rt_view_name(view)))
-        view++;
-    return view;
+    struct ringtail_recording *recording = calloc(1, sizeof *recording);
+    require_memory(recording ? rt_profile_init(&recording->profile) : -ENOMEM);
+    return recording;
 }
 
-bool selection_take_option(struct selection_options *options, const struct command *command,
-                           int option)
+static bool has_ids(const struct rt_profile *profile)
 {
-    if (option == OPTION_VIEW && view_named(optarg) == RT_VIEW_COUNT)
-        exit_usage(command, "there is no view '%s'; the views are cpu, off-cpu and wall", optarg);
-    if (option == OPTION_VIEW)
-        options->view = optarg;
-    else if (option == 'e')
-        options->event = optarg;
-    else
-        return input_take_option(&options->input, option);
+    rt_vector_each(thread, &profile->threads)
+        if (thread->pid > 0 || thread->tid > 0)
+            return true;
+    return profile->threads.count == 0;
+}
+
+/* Folded text, for one, has neither times nor ids. */
+static bool can_filter(const struct rt_filter *filter, const struct rt_profile *profile,
+                       const char *path)
+{
+    const bool timed = rt_profile_span(profile).timed;
+    if (filter->to && !timed) {
+        say("%s does not say when its samples were taken, so --time cannot apply", path);
+        return false;
+    }
+    rt_vector_each(criterion, &filter->criteria) {
+        if (criterion->kind <= RT_BY_PROCESS && !timed && !has_ids(profile)) {
+            say("%s has no processes or thread ids, so -p, -t and --process cannot apply; "
+                "--thread goes by name",
+                path);
+            return false;
+        }
+    }
     return true;
 }
 
-void selection_add_path(struct selection_options *options, const char *path)
+static struct ringtail_recording *open_one(const struct selection_options *options,
+                                           const char *path)
 {
-    require_memory(rt_vector_push(&options->paths, path));
+    RT_SCOPED(input_close) struct ringtail_recording *recording = input_open(path, &options->input);
+    if (!recording || !can_filter(&options->filter, &recording->profile, path))
+        return NULL;
+    return RT_TAKE(recording);
 }
 
-void selection_add_paths(struct selection_options *options, char **rest)
+bool selection_combine(struct rt_combination *combination, const struct rt_profile *profile,
+                       const char *path)
 {
-    for (; *rest; rest++)
-        selection_add_path(options, *rest);
-    if (options->paths.count == 0)
-        selection_add_path(options, RT_DEFAULT_RECORDING);
+    const int result = rt_combination_add(combination, profile, path);
+    if (result == -E2BIG)
+        say("%s cannot be merged with the others: that would be too many samples or events", path);
+    else
+        require_memory(result);
+    return result == 0;
 }
 
-void selection_options_free(struct selection_options *options)
+static struct ringtail_recording *open_all(const struct selection_options *options)
 {
-    input_options_free(&options->input);
-    rt_vector_free(&options->paths);
+    if (options->paths.count == 1)
+        return open_one(options, options->paths.items[0]);
+    RT_SCOPED(input_close) struct ringtail_recording *merged = selection_new_recording();
+    RT_SCOPED(rt_combination_free)
+    struct rt_combination combination = {.copy.to = &merged->profile};
+    rt_vector_each(path, &options->paths) {
+        RT_SCOPED(input_close) struct ringtail_recording *one = open_one(options, *path);
+        if (!one || !selection_combine(&combination, &one->profile, *path))
+            return NULL;
+    }
+    require_memory(rt_combination_arrange(&combination));
+    require_memory(rt_combination_conclude(&combination));
+    return RT_TAKE(merged);
 }
 
 static bool choose_view(const struct rt_profile *profile, const char *name,
                         struct rt_selection *selection)
 {
-    selection->view = name ? view_named(name) : RT_VIEW_WALL;
+    selection->view = name ? selection_view_named(name) : RT_VIEW_WALL;
     if (rt_view_applies(profile, selection->event, selection->view))
         return true;
     selection->view = RT_VIEW_CPU;
@@ -56,16 +91,119 @@ static bool choose_view(const struct rt_profile *profile, const char *name,
     return !name;
 }
 
+static bool choose(const struct rt_profile *profile, const struct selection_options *options,
+                   struct rt_selection *selection)
+{
+    *selection = (struct rt_selection){0};
+    if (!input_choose_event(profile, options->event, &selection->event))
+        return false;
+    /* A process that only waits has no samples of its clock, which is still the event to show. */
+    if (!options->event && profile->events.items[selection->event].role != RT_EVENT_SAMPLED)
+        selection->event = 0;
+    return choose_view(profile, options->view, selection);
+}
+
+void say_no_function(const struct rt_profile *profile, const char *prefix, const char *pattern)
+{
+    struct suggestion suggestion = {0};
+    const char *longer = NULL;
+    for (uint32_t i = 0; i < profile->functions.count; i++) {
+        const char *name = rt_profile_label(profile, i);
+        suggestion_consider(&suggestion, pattern, name);
+        if (strstr(name, pattern) && (!longer || strlen(name) < strlen(longer)))
+            longer = name;
+    }
+    const char *best = suggestion.best ? suggestion.best : longer;
+    if (best)
+        say("%sno sampled function is called '%s'. Did you mean '%s'?", prefix, pattern, best);
+    else
+        say("%sno sampled function is called '%s'", prefix, pattern);
+}
+
+static void say_unmatched(const struct rt_profile *profile, const struct rt_criterion *criterion,
+                          const char *prefix)
+{
+    const bool process = criterion->kind == RT_BY_PID || criterion->kind == RT_BY_PROCESS;
+    const char *what = process ? "process" : "thread";
+    if (criterion->kind >= RT_BY_FOCUS)
+        say_no_function(profile, prefix, criterion->name);
+    else if (criterion->name)
+        say("%sno sampled %s is called '%s'; 'ringtail report --by %s' lists them", prefix, what,
+            criterion->name, what);
+    else
+        say("%sno sampled %s has the id %" PRId32 "; 'ringtail report --by %s' lists them", prefix,
+            what, criterion->id, what);
+}
+
+static struct selection_amount measure(const struct rt_profile *profile,
+                                       const struct rt_selection *selection)
+{
+    struct selection_amount amount = {0};
+    for (struct rt_pick pick = {0}; rt_selection_next(profile, selection, &pick);) {
+        amount.samples++;
+        amount.weight += pick.weight;
+    }
+    return amount;
+}
+
+static struct ringtail_recording *narrow(const struct rt_profile *whole,
+                                         const struct rt_filter *filter)
+{
+    struct ringtail_recording *narrowed = selection_new_recording();
+    RT_SCOPED_FREE bool *matched = calloc(filter->criteria.count + 1, sizeof *matched);
+    require_memory(matched ? rt_filter_apply(filter, whole, &narrowed->profile, matched) : -ENOMEM);
+    for (size_t i = 0; matched && i < filter->criteria.count; i++)
+        if (!matched[i])
+            say_unmatched(whole, &filter->criteria.items[i], "warning: ");
+    return narrowed;
+}
+
+static void say_nothing_left(const struct selection_options *options,
+                             const struct rt_profile *whole, uint64_t samples)
+{
+    const char *name = options->paths.count == 1 ? options->paths.items[0] : "the recordings";
+    const uint64_t duration = rt_profile_span(whole).duration;
+    if (options->filter.from && options->filter.from >= duration)
+        say("--time begins after the end of %s, which is at %s", name, as_duration(duration).text);
+    else
+        say("%s leaves none of the %s sample%s in %s", selection_words(options),
+            grouped(samples).text, plural(samples), name);
+}
+
+struct ringtail_recording *selection_open_plain(const struct selection_options *options,
+                                                struct rt_selection *selection,
+                                                struct selection_outcome *outcome)
+{
+    RT_SCOPED(input_close) struct ringtail_recording *whole = open_all(options);
+    if (!whole || !choose(&whole->profile, options, selection))
+        return NULL;
+    outcome->kept = outcome->whole = measure(&whole->profile, selection);
+    if (!selection_words(options))
+        return RT_TAKE(whole);
+    RT_SCOPED(input_close)
+    struct ringtail_recording *narrowed = narrow(&whole->profile, &options->filter);
+    outcome->kept = measure(&narrowed->profile, selection);
+    if (outcome->kept.samples || !outcome->whole.samples)
+        return RT_TAKE(narrowed);
+    say_nothing_left(options, &whole->profile, outcome->whole.samples);
+    return NULL;
+}
+
 struct ringtail_recording *selection_open(const struct selection_options *options,
                                           struct rt_selection *selection)
 {
-    if (options->paths.count > 1)
-        exit_usage(NULL, "'%s' is one too many", options->paths.items[1]);
-    RT_SCOPED(input_close)
-    struct ringtail_recording *recording = input_open(options->paths.items[0], &options->input);
-    *selection = (struct rt_selection){0};
-    if (!recording || !input_choose_event(&recording->profile, options->event, &selection->event) ||
-        !choose_view(&recording->profile, options->view, selection))
-        return NULL;
-    return RT_TAKE(recording);
+    struct selection_outcome outcome;
+    struct ringtail_recording *recording = selection_open_plain(options, selection, &outcome);
+    if (!recording || !selection_words(options))
+        return recording;
+    struct rt_profile *profile = &recording->profile;
+    require_memory(rt_profile_note(
+        profile, RT_NOTE_WARNING, "selection",
+        "This is a selection (%s), which leaves out %s of the %s profile. Losses are those of the "
+        "whole recording.",
+        selection_words(options),
+        as_share(outcome.whole.weight - outcome.kept.weight, outcome.whole.weight).text,
+        rt_selection_name(profile, selection)));
+    require_memory(rt_profile_summarize(profile));
+    return recording;
 }

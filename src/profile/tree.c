@@ -18,7 +18,6 @@ struct builder {
     /* From a hash of an entry to its index + 1, and from a parent and an entry to the branch. */
     struct rt_map entries;
     struct rt_map children;
-    RT_VECTOR(uint32_t) entry_of_function;
     /* By thread row: the branch of its name, or 0. */
     uint32_t *thread_branches;
     /* By node. */
@@ -30,7 +29,6 @@ static void builder_free(struct builder *builder)
 {
     rt_map_free(&builder->entries);
     rt_map_free(&builder->children);
-    rt_vector_free(&builder->entry_of_function);
     free(builder->thread_branches);
     free(builder->memos);
     rt_vector_free(&builder->path);
@@ -92,7 +90,7 @@ static int list_functions(struct builder *builder)
         };
         uint32_t index;
         RT_TRY(find_entry(builder, entry, &index));
-        RT_TRY(rt_vector_push(&builder->entry_of_function, index));
+        RT_TRY(rt_vector_push(&builder->tree->entry_of_function, index));
     }
     return 0;
 }
@@ -145,14 +143,14 @@ static int add_sample(struct builder *builder, const struct rt_sample_row *sampl
         node = builder->path.items[--builder->path.count];
         const uint32_t innermost = rt_profile_innermost(profile, node);
         for (uint32_t at = rt_profile_outermost(profile, innermost); at <= innermost; at++)
-            RT_TRY(
-                descend(builder, &branch,
-                        builder->entry_of_function.items[profile->locations.items[at].function]));
+            RT_TRY(descend(
+                builder, &branch,
+                builder->tree->entry_of_function.items[profile->locations.items[at].function]));
         builder->memos[node] = (struct memo){branch, base};
     }
     builder->tree->branches.items[branch].self += weight;
     builder->tree->branches.items[branch].self_samples++;
-    return 0;
+    return rt_vector_push(&builder->tree->leaves, branch);
 }
 
 static int add_samples(struct builder *builder)
@@ -239,6 +237,8 @@ void rt_tree_free(struct rt_tree *tree)
 {
     rt_vector_free(&tree->entries);
     rt_vector_free(&tree->branches);
+    rt_vector_free(&tree->leaves);
+    rt_vector_free(&tree->entry_of_function);
 }
 
 bool rt_tree_next(const struct rt_tree *tree, struct rt_tree_walk *walk, bool descend)

@@ -31,6 +31,10 @@ struct rt_tree {
     RT_VECTOR(struct rt_entry) entries;
     /* Branch 0 is the root, and stands for no frame. */
     RT_VECTOR(struct rt_branch) branches;
+    /* For each pick of the selection, in order: the branch that its stack ends in. */
+    RT_VECTOR(uint32_t) leaves;
+    /* By function of the profile. */
+    RT_VECTOR(uint32_t) entry_of_function;
 };
 
 /* `tree` must be freed even on failure. */

@@ -101,7 +101,7 @@ class Usage(Case):
                 (["record", "-F", "9", "-c", "9", "true"], "not both"),
                 (["record", "--call-graph", "dwarf,70000", "true"], "65528"),
                 (["record", "--filter", "fd == 1", "true"], "-e before it"),
-                (["report", "a.rt", "b.rt"], "one too many"),
+                (["info", "a.rt", "b.rt"], "one too many"),
                 (["info", "--json=1"], "takes no value"),
                 (["export", "--format", "gif"], "folded"), (["export", "-o", "x.gif"], "--format")):
             with self.subTest(arguments):
