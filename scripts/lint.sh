@@ -20,7 +20,9 @@ files -name '*.[ch]' -o -name '*.cpp' | xargs clang-format --dry-run --Werror ||
 files -name '*.sh' -o -name '*.bash' -o -name run | xargs shellcheck || status=1
 files -name '*.py' | xargs -r flake8 --max-line-length 100 || status=1
 files -name '*.rs' | xargs rustfmt --check || status=1
-files -name '*.js' -o -name '*.[cm]js' | grep -v ^viewer/ | xargs -n 1 node --check || status=1
+scripts/node-modules.sh
+files -name '*.js' -o -name '*.[cm]js' | xargs node_modules/.bin/eslint || status=1
+node_modules/.bin/tsc --project viewer || status=1
 files -name '*.java' | xargs javac -Xlint:all -Werror -d "$1" || status=1
 files -name '*.go' | xargs gofmt -d | (! grep .) || status=1
 files -name '*.go' | xargs -n 1 go vet || status=1

@@ -18,7 +18,15 @@ endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Dependencies.cmake)
 sources_in(profile object process unwind symbol tracepoint perfdata profile recorder export)
-ringtail_add_objects(ringtail-profile-objects ${profile})
+
+set(viewer ${PROJECT_SOURCE_DIR}/viewer)
+set(embed ${PROJECT_SOURCE_DIR}/cmake/EmbedViewer.cmake)
+set(page ${CMAKE_CURRENT_BINARY_DIR}/html_page.c)
+file(GLOB page_parts CONFIGURE_DEPENDS ${viewer}/*.js ${viewer}/*.css ${viewer}/*.html)
+add_custom_command(OUTPUT ${page} DEPENDS ${embed} ${page_parts} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DVIEWER=${viewer} -DOUTPUT=${page} -P ${embed})
+
+ringtail_add_objects(ringtail-profile-objects ${profile} ${page})
 target_link_libraries(ringtail-profile-objects PRIVATE ringtail::profile-dependencies)
 ringtail_add_library(ringtail-profile $<TARGET_OBJECTS:ringtail-profile-objects>)
 # The shared core hides its base objects, so the shared profile library has its own copy.

@@ -1,0 +1,158 @@
+// The tool bar, the dialogs, the divider and the keys that work everywhere.
+import { byId, clamp, dispatchKey, followDrag, inputById } from './dom.js';
+import { asAmount, asShare } from './figures.js';
+
+/** @import { State } from './state.js' */
+
+/** @param {string} id */
+function openDialog(id) {
+  /** @type {HTMLDialogElement} */ (byId(id)).showModal();
+}
+
+/** @param {State} state */
+function connectViews(state) {
+  const { views } = state.profile;
+  const events = [...new Set(views.filter((v) => v.kind === 'cpu').map((v) => v.event))];
+  const menu = /** @type {HTMLSelectElement} */ (byId('event'));
+  menu.append(...events.map((event) => new Option(event, event)));
+  const viewOf = (/** @type {string} */ kind) =>
+    views.find((view) => view.kind === kind && (kind === 'off-cpu' || view.event === menu.value));
+  menu.addEventListener('change', () => {
+    const { kind } = state.now.view;
+    state.set({ view: (kind === 'wall' && viewOf(kind)) || viewOf('cpu') || views[0] });
+  });
+  byId('views').hidden = views.every((view) => view.kind === 'cpu');
+  const buttons = [...byId('views').querySelectorAll('button')];
+  for (const button of buttons)
+    button.addEventListener('click', () => state.set({ view: viewOf(button.value) ?? views[0] }));
+  state.watch((changed) => {
+    if (!changed('view')) return;
+    const { event, kind } = state.now.view;
+    if (events.includes(event)) menu.value = event;
+    for (const button of buttons) {
+      button.disabled = !viewOf(button.value);
+      button.ariaPressed = String(button.value === kind);
+    }
+  });
+}
+
+/**
+ * @param {State} state
+ * @param {boolean} inverted
+ */
+function turnGraph(state, inverted) {
+  if (inverted !== state.now.inverted) state.set({ inverted, zoom: [] });
+}
+
+/** @param {State} state */
+function connectDirection(state) {
+  for (const [id, inverted] of /** @type {const} */ ([['top-down', false], ['inverted', true]])) {
+    byId(id).addEventListener('click', () => turnGraph(state, inverted));
+    state.watch(() => {
+      byId(id).ariaPressed = String(state.now.inverted === inverted);
+    });
+  }
+}
+
+/** @param {State} state */
+function describeMatches({ now: { search, slice, view, root, zoomed } }) {
+  if (!search) return '';
+  if (!search.isValid) return 'Not a regular expression';
+  const weight = root.sum(slice.self, search.stacks);
+  if (!weight) return 'No match';
+  const amount = asAmount(view, weight, root.sum(slice.samples, search.stacks));
+  const whole = `${asShare(weight, slice.weight)} matched · ${amount}`;
+  if (zoomed === root) return whole;
+  return `${whole} · ${asShare(zoomed.sum(slice.self, search.stacks), zoomed.total)} of the zoom`;
+}
+
+/** @param {State} state */
+function connectSearch(state) {
+  const box = inputById('search');
+  box.addEventListener('input', () => state.set({ query: box.value, func: null }));
+  box.addEventListener('keydown', (event) => dispatchKey(event, {
+    Enter: () => state.reveal((func) => Boolean(state.now.search?.functions[func])),
+    Escape: () => {
+      state.set({ query: '' });
+      byId('flame').focus();
+    },
+  }));
+  state.watch((changed) => {
+    if (box.value !== state.now.query) box.value = state.now.query;
+    if (changed('search', 'zoomed')) byId('matches').textContent = describeMatches(state);
+  });
+}
+
+/** @param {State} state */
+function connectTheme(state) {
+  byId('theme').addEventListener('click', () => state.set({ dark: !state.now.dark }));
+  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', ({ matches }) =>
+    state.set({ dark: matches }));
+  state.watch(() => document.documentElement.classList.toggle('dark', state.now.dark));
+}
+
+function connectDivider() {
+  const divider = byId('divider');
+  const panel = byId('tables');
+  const resize = (/** @type {number} */ height) => {
+    const most = panel.offsetHeight + byId('flame').offsetHeight - 60;
+    panel.style.setProperty('--height', `${clamp(height, 0, most)}px`);
+  };
+  divider.addEventListener('pointerdown', (down) => {
+    const height = panel.offsetHeight;
+    followDrag(divider, down, ({ clientY }) => resize(height + down.clientY - clientY));
+  });
+  divider.addEventListener('keydown', (event) => dispatchKey(event, {
+    ArrowUp: () => resize(panel.offsetHeight + 44),
+    ArrowDown: () => resize(panel.offsetHeight - 44),
+  }));
+}
+
+/**
+ * Gives up one choice at a time, from the narrowest on.
+ * @param {State} state
+ */
+function stepBack(state) {
+  const { zoom, func, query, range, visible } = state.now;
+  const { extent } = state.profile;
+  if (zoom.length || func !== null) state.set({ zoom: [], func: null });
+  else if (query) state.set({ query: '' });
+  else if (range || visible !== extent) state.set({ range: null, visible: extent });
+  else state.set({ threads: new Set() });
+}
+
+/** @param {State} state */
+function connectKeys(state) {
+  document.addEventListener('keydown', (event) => {
+    if (event.target instanceof Element && event.target.closest('input, select')) return;
+    if (document.querySelector('dialog[open]')) return;
+    dispatchKey(event, {
+      '/': () => inputById('search').select(),
+      '?': () => openDialog('help'),
+      i: () => turnGraph(state, !state.now.inverted),
+      t: () => byId('theme').click(),
+      Escape: () => stepBack(state),
+    });
+  });
+}
+
+function connectDialogs() {
+  byId('quality').addEventListener('click', () => openDialog('recording'));
+  byId('show-help').addEventListener('click', () => openDialog('help'));
+  for (const dialog of document.querySelectorAll('dialog')) {
+    // Only the backdrop is not covered by the dialog's content.
+    dialog.addEventListener('click', (event) => event.target === dialog && dialog.close());
+    dialog.querySelector('button')?.addEventListener('click', () => dialog.close());
+  }
+}
+
+/** @param {State} state */
+export function connectControls(state) {
+  connectTheme(state);
+  connectViews(state);
+  connectDirection(state);
+  connectSearch(state);
+  connectKeys(state);
+  connectDivider();
+  connectDialogs();
+}

@@ -1,0 +1,105 @@
+// What each stack and each function weighs, in the chosen threads and range of time.
+import { Role } from './profile.js';
+
+/** @import { Range, View } from './profile.js' */
+
+/** @typedef {{func: number, weight: number}} Neighbour */
+
+export class Slice {
+  /**
+   * @param {View} view
+   * @param {number} functionCount
+   * @param {Range | null} range It has its start, and not its end.
+   * @param {Set<number>} threads Empty for all.
+   */
+  constructor(view, functionCount, range, threads) {
+    this.view = view;
+    this.stacks = view.stacks;
+    /** By stack, as are `samples` and `total`. */
+    this.self = new Float64Array(view.stacks.count);
+    this.samples = new Float64Array(view.stacks.count);
+    this.#addSamples(range ?? [-Infinity, Infinity], threads);
+    this.total = this.self.slice();
+    for (let stack = view.stacks.count - 1; stack > 0; stack--)
+      this.total[view.stacks.parent[stack]] += this.total[stack];
+    this.weight = this.total[0];
+
+    this.functionSelf = new Float64Array(functionCount);
+    this.functionTotal = new Float64Array(functionCount);
+    this.#addFunctions();
+  }
+
+  /**
+   * @param {Range} range
+   * @param {Set<number>} threads
+   */
+  #addSamples([from, to], threads) {
+    const { view } = this;
+    for (let sample = 0; sample < view.count; sample++) {
+      if (threads.size && !threads.has(view.thread[sample])) continue;
+      const time = view.time[sample];
+      let weight = view.weight[sample];
+      if (view.role[sample] !== Role.SAMPLED) {
+        weight = Math.min(time, to) - Math.max(time - weight, from);
+        if (weight <= 0) continue;
+      } else if (time < from || time >= to) {
+        continue;
+      }
+      this.self[view.stack[sample]] += weight;
+      this.samples[view.stack[sample]] += view.multiple[sample];
+    }
+  }
+
+  #addFunctions() {
+    const { count, func, end } = this.stacks;
+    // A recursive function counts once in each stack: not again before its outer call's end.
+    const countedUntil = new Int32Array(this.functionTotal.length);
+    for (let stack = 1; stack < count; stack++) {
+      this.functionSelf[func[stack]] += this.self[stack];
+      if (stack < countedUntil[func[stack]]) continue;
+      countedUntil[func[stack]] = end[stack];
+      this.functionTotal[func[stack]] += this.total[stack];
+    }
+  }
+
+  /**
+   * The direct callers or callees of a function, heaviest first. A call counts once in a stack.
+   * @param {number} target
+   * @param {'callers' | 'callees'} side
+   * @returns {Neighbour[]}
+   */
+  neighbours(target, side) {
+    const { count, func, parent, end } = this.stacks;
+    /** @type {Map<number, Neighbour & {until: number}>} */
+    const found = new Map();
+    const wantsCallers = side === 'callers';
+    for (let stack = 1; stack < count; stack++) {
+      const caller = parent[stack];
+      if (func[wantsCallers ? stack : caller] !== target || !caller || !this.total[stack]) continue;
+      const other = func[wantsCallers ? caller : stack];
+      const neighbour = found.get(other) ?? { func: other, weight: 0, until: 0 };
+      if (stack < neighbour.until) continue;
+      neighbour.until = end[stack];
+      neighbour.weight += this.total[stack];
+      found.set(other, neighbour);
+    }
+    return [...found.values()].sort((a, b) => b.weight - a.weight);
+  }
+
+  /**
+   * The functions on the way to the widest frame that passes a test. Null if there is none.
+   * @param {(func: number) => boolean} test
+   * @param {boolean} inverted
+   */
+  widestPath(test, inverted) {
+    const weights = inverted ? this.functionSelf : this.total;
+    let widest = -1;
+    for (let at = inverted ? 0 : 1, most = 0; at < weights.length; at++) {
+      if (weights[at] <= most || !test(inverted ? at : this.stacks.func[at])) continue;
+      widest = at;
+      most = weights[at];
+    }
+    if (widest < 0) return null;
+    return inverted ? [widest] : this.stacks.path(widest);
+  }
+}
