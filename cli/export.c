@@ -6,6 +6,7 @@
 #include "export/gzip.h"
 #include "export/native.h"
 #include "export/pprof.h"
+#include "export/svg.h"
 #include "quality.h"
 #include "replacement.h"
 #include "selection.h"
@@ -45,6 +46,7 @@ struct format {
 /* The first is the default. */
 static const struct format formats[] = {
     {"folded", {".folded", ".txt"}, rt_export_folded, COUNTS_SAMPLES},
+    {"svg", {".svg"}, rt_export_svg, 0},
     {"pprof", {".pprof", ".pb.gz"}, rt_export_pprof, BINARY},
     {"rt", {".rt"}, rt_export_native, BINARY | EVERY_EVENT | SECRET},
 };
@@ -215,6 +217,7 @@ const struct command export_command = {
         "  folded (.folded, .txt)  'thread;root;...;leaf COUNT', as flame graph tools read it.\n"
         "                          Kernel frames end in _[k], and a stack that did not reach\n"
         "                          its root starts with [truncated].\n"
+        "  svg (.svg)              a flame graph, for a browser or a document\n"
         "  pprof (.pprof, .pb.gz)  for go tool pprof and profile servers\n"
         "  rt (.rt)                a Ringtail recording, with every event\n"
         "\n" SELECTION_HELP "\n"

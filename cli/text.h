@@ -5,16 +5,13 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Returned by value, so that `grouped(n).text` can be an argument of printf. */
-struct figure {
-    char text[32];
-};
+#include "export/figure.h"
 
-struct figure grouped(uint64_t number); /* 1,234,567 */
-struct figure as_duration(uint64_t ns); /* 1.25 s, 310 ms */
-struct figure as_size(uint64_t bytes);  /* 3.4 KiB */
-/* Never 0.0% for some, or 100.0% for less than all. */
-struct figure as_share(uint64_t part, uint64_t whole);
+/* Short names, since the commands' messages are full of them. */
+#define grouped rt_figure_grouped
+#define as_duration rt_figure_duration
+#define as_size rt_figure_size
+#define as_share rt_figure_share
 
 static inline const char *plural(uint64_t count)
 {

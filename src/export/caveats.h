@@ -4,5 +4,5 @@
 #include "export/tables.h"
 #include "profile/profile.h"
 
-/* Adds a sentence for each kind of loss, cut and warning that there was. */
+/* Adds a line that counts the losses and cuts, if there were any, and one for each note. */
 int rt_caveats_list(struct rt_strings *caveats, const struct rt_profile *profile);

@@ -39,6 +39,16 @@ static bool is_control(uint32_t code)
            (code >= 0x2066 && code <= 0x2069);
 }
 
+static bool is_markup(uint32_t code)
+{
+    return code == '<' || code == '>' || code == '&' || code == '"';
+}
+
+static const char *entity_name(uint32_t code)
+{
+    return code == '<' ? "lt" : code == '>' ? "gt" : code == '&' ? "amp" : "quot";
+}
+
 static struct piece next_piece(const char **text, enum rt_escape_style style)
 {
     const unsigned char *at = (const unsigned char *)*text;
@@ -46,18 +56,23 @@ static struct piece next_piece(const char **text, enum rt_escape_style style)
     uint32_t code;
     size_t length = decode(at, &code);
     int size = 0;
+    bool entity = false;
     if (style == RT_ESCAPE_JSON && (length == 0 || is_control(code))) {
         size = snprintf(piece.bytes, sizeof piece.bytes, "\\u%04x", length ? code : 0xfffd);
     } else if (style == RT_ESCAPE_JSON && (code == '"' || code == '\\')) {
         size = snprintf(piece.bytes, sizeof piece.bytes, "\\%c", *at);
-    } else if (length == 0 || is_control(code)) {
+    } else if (style == RT_ESCAPE_XML && length && is_markup(code)) {
+        size = snprintf(piece.bytes, sizeof piece.bytes, "&%s;", entity_name(code));
+        entity = true;
+    } else if (length == 0 || is_control(code) ||
+               (style == RT_ESCAPE_XML && (code == 0xfffe || code == 0xffff))) {
         size = snprintf(piece.bytes, sizeof piece.bytes, "\\x%02x", *at);
         length = 1;
     } else {
         memcpy(piece.bytes, style == RT_ESCAPE_FOLDED && code == ';' ? ":" : *text, length);
     }
     piece.size = size ? (size_t)size : length;
-    piece.width = size ? (size_t)size : 1;
+    piece.width = size && !entity ? (size_t)size : 1;
     *text += RT_MAX(length, 1);
     return piece;
 }
@@ -66,7 +81,8 @@ static struct piece next_piece(const char **text, enum rt_escape_style style)
 static size_t plain_length(const char *text)
 {
     size_t length = 0;
-    for (char c; (c = text[length]) >= ' ' && c <= '~' && c != ';' && c != '"' && c != '\\';)
+    for (char c;
+         (c = text[length]) >= ' ' && c <= '~' && c != ';' && c != '\\' && !is_markup((uint32_t)c);)
         length++;
     return length;
 }

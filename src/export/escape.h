@@ -12,6 +12,8 @@ enum rt_escape_style {
     RT_ESCAPE_FOLDED,
     /* For the inside of a JSON string. Bytes that are not UTF-8 become U+FFFD. */
     RT_ESCAPE_JSON,
+    /* For XML's text and attributes: as for a terminal, with entities for its own syntax. */
+    RT_ESCAPE_XML,
 };
 
 int rt_escape_append(rt_bytes *bytes, const char *text, enum rt_escape_style style);

@@ -12,6 +12,13 @@ static inline struct rt_run_row rt_run_of(const struct rt_profile *profile)
     return profile->runs.count ? profile->runs.items[0] : (struct rt_run_row){0};
 }
 
+/* What was profiled, in words. */
+static inline const char *rt_title_of(const struct rt_profile *profile)
+{
+    const rt_string target = rt_run_of(profile).target;
+    return target ? rt_profile_text(profile, target) : "Profile";
+}
+
 /* "running", "blocked", "preempted" or "unsampled". */
 const char *rt_state_name(const struct rt_profile *profile, const struct rt_sample_row *sample);
 
