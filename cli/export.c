@@ -4,6 +4,7 @@
 
 #include "export/folded.h"
 #include "export/gzip.h"
+#include "export/html.h"
 #include "export/native.h"
 #include "export/pprof.h"
 #include "export/svg.h"
@@ -46,6 +47,7 @@ struct format {
 /* The first is the default. */
 static const struct format formats[] = {
     {"folded", {".folded", ".txt"}, rt_export_folded, COUNTS_SAMPLES},
+    {"html", {".html", ".htm"}, rt_export_html, EVERY_EVENT},
     {"svg", {".svg"}, rt_export_svg, 0},
     {"pprof", {".pprof", ".pb.gz"}, rt_export_pprof, BINARY},
     {"rt", {".rt"}, rt_export_native, BINARY | EVERY_EVENT | SECRET},
@@ -217,6 +219,7 @@ const struct command export_command = {
         "  folded (.folded, .txt)  'thread;root;...;leaf COUNT', as flame graph tools read it.\n"
         "                          Kernel frames end in _[k], and a stack that did not reach\n"
         "                          its root starts with [truncated].\n"
+        "  html (.html)            one page that works offline: flame graph, functions, timeline\n"
         "  svg (.svg)              a flame graph, for a browser or a document\n"
         "  pprof (.pprof, .pb.gz)  for go tool pprof and profile servers\n"
         "  rt (.rt)                a Ringtail recording, with every event\n"
