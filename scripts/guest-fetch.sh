@@ -6,11 +6,12 @@
 set -eu
 
 BUILDING="libc6-dev linux-libc-dev libgcc-12-dev libdw-dev libelf-dev libiberty-dev libzstd-dev
-    zlib1g-dev libxxhash-dev libtraceevent-dev liblzma-dev libbz2-dev libcmocka-dev libcmocka0"
+    zlib1g-dev libxxhash-dev libtraceevent-dev liblzma-dev libbz2-dev libcmocka-dev libcmocka0
+    libncurses-dev"
 RUNNING="busybox-static libc6 libgcc-s1 libdw1 libelf1 libzstd1 zlib1g libxxhash0 libtraceevent1
-    liblzma5 libbz2-1.0"
+    liblzma5 libbz2-1.0 libncursesw6 libtinfo6"
 # Real programs to profile, as Debian's gcc built them.
-WORKLOADS="xz-utils sqlite3 libsqlite3-0 libreadline8 libtinfo6"
+WORKLOADS="xz-utils sqlite3 libsqlite3-0 libreadline8"
 
 architecture=$2
 mkdir -p "$1/$architecture"

@@ -1,0 +1,42 @@
+/* Works until the file "stop" appears, mostly in hot(). While "calm" exists, only in calm(). */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "spin.h"
+
+static OWN_FRAME void hot(long milliseconds)
+{
+    spin(milliseconds);
+}
+
+static OWN_FRAME void often(void)
+{
+    hot(12);
+}
+
+static OWN_FRAME void seldom(void)
+{
+    hot(4);
+}
+
+static OWN_FRAME void calm(void)
+{
+    spin(3);
+}
+
+OWN_FRAME int main(void)
+{
+    /* Neither is flushed by hand. */
+    printf("\033[2Jto standard output\n");
+    fprintf(stderr, "to standard error\n");
+    while (access("stop", F_OK) != 0) {
+        if (access("calm", F_OK) != 0) {
+            often();
+            seldom();
+        }
+        calm();
+        /* The screen needs its turn too. */
+        usleep(20000);
+    }
+    return 7;
+}
