@@ -2,10 +2,9 @@
  * Indenting every call would push a deep stack off the screen. So only a fork indents: a function
  * with one callee to show has that callee straight below it.
  */
-#include "report_tree.h"
-
 #include "cli.h"
 #include "export/escape.h"
+#include "report.h"
 #include "text.h"
 
 #define FIGURES_WIDTH 18

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "text.h"
-
 struct ringtail_recording *selection_new_recording(void)
 {
     struct ringtail_recording *recording = calloc(1, sizeof *recording);

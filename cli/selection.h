@@ -5,6 +5,7 @@
 #include "profile/combine.h"
 #include "profile/filter.h"
 #include "profile/view.h"
+#include "text.h"
 
 enum {
     OPTION_VIEW = OPTION_AFTER_INPUT,
@@ -110,3 +111,11 @@ bool selection_combine(struct rt_combination *combination, const struct rt_profi
 
 /* Says that no function matches, after `prefix`, and names one that may have been meant. */
 void say_no_function(const struct rt_profile *profile, const char *prefix, const char *pattern);
+
+/* A weight in the unit of the event and the view. */
+static inline struct figure as_selected(const struct rt_profile *profile,
+                                        const struct rt_selection *selection, uint64_t weight)
+{
+    return rt_selection_unit(profile, selection) == RT_UNIT_NANOSECONDS ? as_duration(weight)
+                                                                        : grouped(weight);
+}
