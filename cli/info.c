@@ -6,12 +6,13 @@
 #include "quality.h"
 
 enum {
-    OPTION_JSON = 256
+    OPTION_JSON = OPTION_AFTER_INPUT
 };
 
 static const struct option options[] = {
     {"input", required_argument, NULL, 'i'},
     {"json", no_argument, NULL, OPTION_JSON},
+    INPUT_OPTIONS,
     {0},
 };
 
@@ -50,6 +51,7 @@ static void put_events(struct rt_json *json, const struct rt_profile *profile)
         rt_json_unsigned(json, "frequency", event->frequency);
         rt_json_unsigned(json, "period", event->period);
         rt_json_bool(json, "follower", event->leader);
+        rt_json_bool(json, "from_switches", event->role != RT_EVENT_SAMPLED);
         rt_json_close(json, '}');
     }
     rt_json_close(json, ']');
@@ -106,6 +108,7 @@ static void put_quality(struct rt_json *json, const struct rt_profile *profile)
     rt_json_unsigned(json, "throttles", totals->throttles);
     rt_json_unsigned(json, "cpu_ns", totals->cpu_ns);
     rt_json_unsigned(json, "unsampled_cpu_ns", totals->unsampled_cpu_ns);
+    rt_json_unsigned(json, "unknown_wait_ns", totals->unknown_wait_ns);
 }
 
 /* As a shell reports it; -1 for none. */
@@ -196,15 +199,16 @@ static int run_info(int argc, char **argv)
 {
     const char *path = NULL;
     bool json = false;
+    RT_SCOPED(input_options_free) struct input_options input = {0};
     for (int option; (option = next_option(&info_command, argc, argv, "i:", options)) != -1;) {
         if (option == 'i')
             path = optarg;
-        else
+        else if (!input_take_option(&input, option))
             json = true;
     }
     path = input_path(&info_command, path, argv + optind);
     RT_SCOPED(input_close)
-    struct ringtail_recording *recording = input_open(path, &(struct input_options){0});
+    struct ringtail_recording *recording = input_open(path, &input);
     if (!recording)
         return STATUS_FAILURE;
     uint64_t processes = 0;
@@ -228,8 +232,8 @@ const struct command info_command = {
         "lost record, truncated stack and fallback.\n"
         "\n"
         "Options:\n"
-        "  -i, --input FILE  another way to give FILE\n"
-        "      --json        one JSON object, whose fields scripts can rely on\n"
+        "  -i, --input FILE       another way to give FILE\n"
+        "      --json             one JSON object, whose fields scripts can rely on\n" INPUT_HELP
         "\n"
         "Examples:\n"
         "  ringtail info\n"

@@ -27,6 +27,11 @@ void print_event(FILE *file, const struct rt_profile *profile, uint32_t event)
 {
     const struct rt_event_row *row = &profile->events.items[event];
     const struct rt_event_tally *tally = &profile->tallies.items[event];
+    if (row->role != RT_EVENT_SAMPLED) {
+        fprintf(file, "%s ", as_duration(tally->weight).text);
+        print_name(file, rt_profile_text(profile, row->name));
+        return;
+    }
     if (row->frequency || row->period)
         fprintf(file, "%s sample%s of ", grouped(tally->samples).text, plural(tally->samples));
     else
@@ -44,7 +49,9 @@ static void print_stacks(FILE *file, const struct rt_profile *profile)
     const uint64_t whole = profile->ends[RINGTAIL_STACK_WHOLE];
     print_label(file, "whole stacks");
     if (wanted == 0) {
-        fputs(profile->sample_count ? "no stacks were asked for\n" : "none\n", file);
+        fputs(profile->sample_count && !rt_profile_has_waits(profile) ? "no stacks were asked for\n"
+                                                                      : "none\n",
+              file);
         return;
     }
     fprintf(file, "%s (%s of %s)\n", as_share(whole, wanted).text, grouped(whole).text,
@@ -71,8 +78,9 @@ static void print_part(FILE *file, uint64_t count, const char *what)
         fprintf(file, "%*s%s %s\n", INDENT, "", grouped(count).text, what);
 }
 
-static void print_losses(FILE *file, const struct rt_totals_row *totals)
+static void print_losses(FILE *file, const struct rt_profile *profile)
 {
+    const struct rt_totals_row *totals = &profile->latest;
     const struct style style = style_of(file);
     print_label(file, "lost records");
     if (totals->lost)
@@ -80,7 +88,10 @@ static void print_losses(FILE *file, const struct rt_totals_row *totals)
                 grouped(totals->lost).text, style.plain);
     else
         fputs("0\n", file);
-    print_part(file, totals->lost_side_band, "of them told of mappings, names, forks or exits");
+    print_part(file, totals->lost_side_band,
+               rt_profile_has_waits(profile)
+                   ? "of them told of switches, mappings, names, forks or exits"
+                   : "of them told of mappings, names, forks or exits");
     print_part(file, totals->dropped, "of them were dropped because the recorder fell behind");
     print_part(file, totals->undecodable, "more could not be decoded");
     print_part(file, totals->late, "arrived out of order, and were kept");
@@ -126,12 +137,17 @@ void print_quality(FILE *file, const struct rt_profile *profile)
 {
     const struct rt_totals_row *totals = &profile->latest;
     print_stacks(file, profile);
-    print_losses(file, totals);
+    print_losses(file, profile);
     if (totals->cpu_ns) {
         print_label(file, "not sampled");
         fprintf(file, "%s of %s of CPU time (%s)\n", as_duration(totals->unsampled_cpu_ns).text,
                 as_duration(totals->cpu_ns).text,
                 as_share(totals->unsampled_cpu_ns, totals->cpu_ns).text);
+    }
+    if (totals->unknown_wait_ns) {
+        print_label(file, "unknown wait");
+        fprintf(file, "%s, of threads that had not yet run or whose stack was not caught\n",
+                as_duration(totals->unknown_wait_ns).text);
     }
     if (print_notes(file, profile, true) == 0) {
         print_label(file, "fallbacks");

@@ -1,23 +1,24 @@
 /* ringtail record */
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include "base/system.h"
 #include "call_graph.h"
 #include "debug_options.h"
 #include "profile/recording.h"
-#include "quality.h"
+#include "record_summary.h"
 #include "recorder/recorder.h"
 #include "run.h"
 #include "signals.h"
 #include "status_line.h"
+#include "text.h"
 
 /* If finishing takes longer, as with a pipe that nobody reads, another signal ends us. */
 #define FINISH_PATIENCE (2 * RT_SECOND)
 
 enum {
-    OPTION_CALL_GRAPH = OPTION_FIRST_OWN
+    OPTION_CALL_GRAPH = OPTION_FIRST_OWN,
+    OPTION_OFF_CPU,
 };
 
 static const struct option options[] = {
@@ -26,6 +27,7 @@ static const struct option options[] = {
     DEBUG_OPTIONS,
     {"output", required_argument, NULL, 'o'},
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
+    {"off-cpu", no_argument, NULL, OPTION_OFF_CPU},
     {0},
 };
 
@@ -40,6 +42,8 @@ static void parse(int argc, char **argv, struct collection *collection, struct d
             recording->path = optarg;
         else if (option == OPTION_CALL_GRAPH)
             parse_call_graph(command, optarg, recording);
+        else if (option == OPTION_OFF_CPU)
+            recording->flags |= RINGTAIL_RECORDER_OFF_CPU;
         /* -g is perf's way to ask for stacks, which are the default here. */
         else if (option != 'g' && !debug_options_take(debug, option))
             collection_take_option(collection, command, option);
@@ -83,75 +87,6 @@ static int record_until_done(struct run *run, struct ringtail_recorder *recorder
     int finished = ringtail_recorder_finish(recorder, NULL, result < 0 ? NULL : error);
     signals_yield_at(0);
     return result < 0 ? result : finished;
-}
-
-static void print_ending(const struct rt_profile *profile)
-{
-    const int status = (int)profile->latest.command_status - 1;
-    if (status <= 0)
-        return;
-    print_label(stderr, "command");
-    if (WIFSIGNALED(status))
-        fprintf(stderr, "ended by signal %d (%s)\n", WTERMSIG(status), strsignal(WTERMSIG(status)));
-    else
-        fprintf(stderr, "exited with status %d\n", WEXITSTATUS(status));
-}
-
-static void print_shell_word(const char *path)
-{
-    const char *quote = strpbrk(path, " \t\"'$&()*;<>?[\\]`{|}~#!") ? "'" : "";
-    RT_SCOPED_FREE char *copy = strdup(path);
-    fprintf(stderr, " %s%s", quote, path[0] == '-' ? "./" : "");
-    for (char *rest = copy; rest;) {
-        print_name(stderr, strsep(&rest, "'"));
-        fputs(rest ? "'\\''" : quote, stderr);
-    }
-}
-
-static void print_next_step(const struct run *run, const struct rt_profile *profile,
-                            const char *path)
-{
-    const struct style style = style_of(stderr);
-    if (run->resume_at) {
-        fputs("No samples: the recording ended before its delay (-D) did.\n", stderr);
-        return;
-    }
-    if (profile->sample_count == 0 && !profile->latest.lost) {
-        fputs(
-            profile->latest.cpu_ns
-                ? "No samples: the target ran too briefly where it can be seen. Give it more work, "
-                  "or raise -F.\n"
-                : "No samples: the target was idle, or the event did not fire.\n",
-            stderr);
-        return;
-    }
-    fprintf(stderr, "Next: %sringtail report", style.bold);
-    if (!rt_equal(path, RT_DEFAULT_RECORDING))
-        print_shell_word(path);
-    fprintf(stderr, "%s\n", style.plain);
-}
-
-static void print_summary(const struct run *run, const struct rt_worker *worker)
-{
-    const struct rt_profile *profile = &worker->builder.profile;
-    fputs("ringtail: ", stderr);
-    if (profile->events.count == 1)
-        print_event(stderr, profile, 0);
-    else
-        fprintf(stderr, "%s sample%s", grouped(profile->sample_count).text,
-                plural(profile->sample_count));
-    fprintf(stderr, " in %s\n", as_duration(profile->latest.duration_ns).text);
-    for (uint32_t i = 0; profile->events.count > 1 && i < profile->events.count; i++) {
-        print_label(stderr, i ? "" : "events");
-        print_event(stderr, profile, i);
-        putc('\n', stderr);
-    }
-    print_ending(profile);
-    print_quality(stderr, profile);
-    print_label(stderr, "file");
-    print_name(stderr, worker->output.path);
-    fprintf(stderr, ", %s\n", as_size(worker->writer.bytes_written).text);
-    print_next_step(run, profile, worker->output.path);
 }
 
 /* Waits for a named pipe's reader, while signals can still end us. -1 for any other file. */
@@ -199,7 +134,8 @@ static int run_record(int argc, char **argv)
         say_error(&error);
         say("recording has stopped; what was written before stays readable");
     } else {
-        print_summary(&run, &recorder->worker);
+        print_record_summary(&recorder->worker);
+        print_next_step(&run, &recorder->worker);
     }
     return run_end(&run, failed);
 }
@@ -222,8 +158,9 @@ const struct command record_command = {
         "      --filter EXPR       a kernel filter for the tracepoint or probe before "
         "it\n" SAMPLING_HELP
         "      --call-graph MODE   dwarf (the default), dwarf,BYTES for a smaller stack copy,\n"
-        "                          fp for frame pointers, or none\n" DEBUG_HELP "\n" TARGET_HELP
-        "\n"
+        "                          fp for frame pointers, or none\n"
+        "      --off-cpu           record waits too, each under the stack that began "
+        "it\n" DEBUG_HELP "\n" TARGET_HELP "\n"
         "The exit status is the command's own, 127 if it is not found, 126 if it cannot be run,\n"
         "and 125 if ringtail fails.\n"
         "\n"
@@ -231,6 +168,7 @@ const struct command record_command = {
         "  ringtail record -- ./program input.txt\n"
         "  ringtail record -F 4999 -o build.rt -- make -j8\n"
         "  ringtail record -p 1234 -d 10\n"
+        "  ringtail record --off-cpu -p 1234 -d 1\n"
         "  ringtail record --debug-dir symbols/ -- ./stripped-program\n"
         "  ringtail record -e '{cpu-clock,page-faults}' -- ./program\n"
         "  sudo ringtail record -e syscalls:sys_enter_write --filter 'fd == 2' -- ./program\n",

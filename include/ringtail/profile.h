@@ -26,6 +26,7 @@ enum ringtail_stack_end {
     RINGTAIL_STACK_DEPTH_LIMIT,     /* too many frames, for the kernel or for the unwinder */
     RINGTAIL_STACK_UNSUPPORTED,     /* code of an architecture that cannot be unwound */
     RINGTAIL_STACK_CHAIN_ENDED,     /* the chain of frame pointers stopped short */
+    RINGTAIL_STACK_NO_REGISTER,     /* a blocked thread's stack needs a register that /proc lacks */
 };
 
 /* A lasting name, such as "copy-limit"; "unknown" for a newer value. Static; any thread. */
@@ -112,6 +113,12 @@ enum ringtail_recorder_flag {
      * for them. Without this flag, the network is never used.
      */
     RINGTAIL_RECORDER_DEBUGINFOD = 1 << 0,
+    /*
+     * Record waits too. "cpu-clock" is added if no event is a clock, and then come three events:
+     * "blocked", "preempted", and "unsampled" for running time that the clock missed. Each of their
+     * stacks stands for the `weight` nanoseconds before its `time`; a long wait comes in pieces.
+     */
+    RINGTAIL_RECORDER_OFF_CPU = 1 << 1,
 };
 
 struct ringtail_recorder_options {

@@ -122,6 +122,7 @@ RINGTAIL_API int ringtail_session_start(struct ringtail_session *session,
  */
 RINGTAIL_API int ringtail_session_pause(struct ringtail_session *session);
 RINGTAIL_API int ringtail_session_resume(struct ringtail_session *session);
+RINGTAIL_API bool ringtail_session_paused(const struct ringtail_session *session);
 
 /*
  * Ends collection for good, as happens by itself when the command, or else every process and thread

@@ -9,7 +9,7 @@
 #include "base/map.h"
 #include "base/vector.h"
 
-#define RT_STACK_END_COUNT (RINGTAIL_STACK_CHAIN_ENDED + 1)
+#define RT_STACK_END_COUNT (RINGTAIL_STACK_NO_REGISTER + 1)
 /* The most frames that a stack in a recording may have. */
 #define RT_STACK_DEPTH_LIMIT 32768
 /* The most functions that may be inlined at one address. */
@@ -166,6 +166,8 @@ struct rt_totals_row {
     uint64_t throttles;
     uint64_t cpu_ns;
     uint64_t unsampled_cpu_ns;
+    /* Waits whose stacks were not caught. */
+    uint64_t unknown_wait_ns;
     uint32_t finished;
     /* The command's status from waitpid, + 1; 0 for none. */
     uint32_t command_status;

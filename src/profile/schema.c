@@ -127,6 +127,7 @@ static const struct rt_column totals[] = {
     NUMBER(rt_totals_row, unsampled_cpu_ns),
     NUMBER(rt_totals_row, finished),
     NUMBER(rt_totals_row, command_status),
+    NUMBER(rt_totals_row, unknown_wait_ns),
     {0},
 };
 

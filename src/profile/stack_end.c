@@ -21,6 +21,8 @@ static const struct {
                                     "in code of an architecture that cannot be unwound"},
     [RINGTAIL_STACK_CHAIN_ENDED] = {"frame-pointer-chain",
                                     "the frame pointers ended before the root"},
+    [RINGTAIL_STACK_NO_REGISTER] = {"missing-register",
+                                    "read from /proc, which lacks a register that it needs"},
     [RT_STACK_END_COUNT] = {"unknown", "for a reason that only a newer Ringtail knows"},
 };
 

@@ -3,11 +3,14 @@
 
 #include <ringtail/session.h>
 
+#include "process/glimpse.h"
 #include "recorder/queue.h"
 
 enum rt_message_kind {
     RT_MESSAGE_RECORD,
-    RT_MESSAGE_CHECKPOINT
+    RT_MESSAGE_CHECKPOINT,
+    RT_MESSAGE_GLIMPSE,
+    RT_MESSAGE_PAUSE,
 };
 
 struct rt_message {
@@ -34,11 +37,27 @@ struct rt_event_progress {
 struct rt_checkpoint {
     struct rt_message header;
     struct ringtail_session_stats session;
+    /* On the session's clock. Nearly every record from before it has been sent. */
+    uint64_t time;
     uint64_t duration_ns;
     uint64_t dropped_side_band;
     bool last;
     /* One for each of the profile's events. */
     struct rt_event_progress events[];
+};
+
+/* What /proc showed of a thread. */
+struct rt_glimpse_message {
+    struct rt_message header;
+    struct rt_glimpse glimpse;
+    uint8_t stack[];
+};
+
+/* The session's events have stopped or started again. */
+struct rt_pause_message {
+    struct rt_message header;
+    uint64_t time;
+    bool paused;
 };
 
 /*

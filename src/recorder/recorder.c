@@ -23,16 +23,37 @@ static int prepare_profile(struct ringtail_recorder *recorder, const struct ring
         builder->jit.monotonic_offset = builder->stacks.kernel.monotonic_offset =
             rt_system_now(CLOCK_MONOTONIC) - ringtail_session_now(recorder->session);
     RT_TRY(rt_setup_add_events(&builder->profile, config, labels, recorder->session));
+    if (recorder->worker.waits.events.wanted)
+        RT_TRY(rt_wait_events_describe(&recorder->worker.waits.events, &builder->profile));
     while (recorder->events.count < builder->profile.events.count)
         RT_TRY(rt_vector_push(&recorder->events, (struct rt_event_progress){0}));
     return rt_setup_describe_run(&builder->profile, target, &recorder->run);
+}
+
+static int open_session_with_waits(struct ringtail_recorder *recorder,
+                                   const struct ringtail_config *config,
+                                   struct ringtail_session_options target,
+                                   const struct ringtail_recorder_options *options,
+                                   struct ringtail_error *error)
+{
+    struct rt_wait_events *waits = &recorder->worker.waits.events;
+    RT_SCOPED(rt_config_guard) struct ringtail_config *ours = NULL;
+    RT_TRY_MEMORY(error, ringtail_config_create(&ours));
+    RT_TRY(rt_wait_events_choose(waits, config, ours, &target, error));
+    RT_TRY(rt_setup_session(ours, &target, options, &recorder->session, error));
+    RT_TRY_MEMORY(error,
+                  rt_watch_init(&recorder->watch, recorder->session, &target,
+                                &recorder->worker.queue, *waits, rt_setup_stack_bytes(options)));
+    return 0;
 }
 
 static int prepare(struct ringtail_recorder *recorder, const struct ringtail_config *config,
                    const rt_names *labels, const struct ringtail_session_options *target,
                    const struct ringtail_recorder_options *options, struct ringtail_error *error)
 {
-    RT_TRY(rt_setup_session(config, target, options, &recorder->session, error));
+    RT_TRY(options->flags & RINGTAIL_RECORDER_OFF_CPU
+               ? open_session_with_waits(recorder, config, *target, options, error)
+               : rt_setup_session(config, target, options, &recorder->session, error));
     int result = prepare_profile(recorder, config, labels, target);
     if (result < 0)
         return rt_fail(error, result, "cannot prepare the profile: %s", rt_strerror(result));
@@ -65,12 +86,15 @@ int rt_recorder_open(const struct ringtail_config *config, const rt_names *label
     struct ringtail_recorder_options our_options;
     RT_TRY(rt_options_import(&our_target, target, no_fallbacks, error));
     RT_TRY(rt_options_import(&our_options, options, debug_dirs, error));
-    RT_TRY(rt_flags_check(our_options.flags, RINGTAIL_RECORDER_DEBUGINFOD, "flags", error));
+    RT_TRY(rt_flags_check(our_options.flags,
+                          RINGTAIL_RECORDER_DEBUGINFOD | RINGTAIL_RECORDER_OFF_CPU, "flags",
+                          error));
     struct ringtail_recorder *made = calloc(1, sizeof *made);
     if (!made)
         return rt_fail_memory(error);
     rt_queue_init(&made->worker.queue, QUEUE_LIMIT);
     made->worker.output.fd = -1;
+    made->worker.waits.stacks.builder = &made->worker.builder;
     made->worker.callback = our_options.callback;
     made->worker.context = our_options.context;
     made->worker.follows_command = our_target.command && !our_target.cgroup &&
@@ -111,6 +135,7 @@ int ringtail_recorder_start(struct ringtail_recorder *recorder, struct ringtail_
         return result;
     }
     RT_TRY_MEMORY(error, begin_file(recorder));
+    rt_watch_notice_pause(&recorder->watch, recorder->run.start_time);
     return 0;
 }
 
@@ -118,7 +143,7 @@ static int enqueue(const struct ringtail_record *record, void *context)
 {
     struct ringtail_recorder *recorder = context;
     if (rt_message_send_record(&recorder->worker.queue, record))
-        return 0;
+        return recorder->watch.session ? rt_watch_apply(&recorder->watch, record) : 0;
     if (record->kind != RINGTAIL_RECORD_SAMPLE) {
         recorder->dropped_side_band++;
     } else if ((size_t)record->event < recorder->events.count) {
@@ -132,7 +157,11 @@ static int read_totals(struct ringtail_recorder *recorder, struct ringtail_sessi
 {
     for (size_t i = 0; i < recorder->events.count; i++) {
         struct ringtail_event_stats event = {.size = sizeof event};
-        RT_TRY(ringtail_session_event_stats(recorder->session, i, &event));
+        /* The profile's events for waits outnumber the session's. */
+        const int result = ringtail_session_event_stats(recorder->session, i, &event);
+        if (result == -ERANGE)
+            break;
+        RT_TRY(result);
         recorder->events.items[i].count = event.count;
         recorder->events.items[i].unsampled = event.unsampled;
         recorder->events.items[i].lost = event.lost;
@@ -157,6 +186,7 @@ static int send_checkpoint(struct ringtail_recorder *recorder, bool last,
         return last ? rt_fail_memory(error) : 0;
     checkpoint->header.kind = RT_MESSAGE_CHECKPOINT;
     checkpoint->session = stats;
+    checkpoint->time = recorder->drained;
     checkpoint->duration_ns = now - recorder->started;
     checkpoint->dropped_side_band = recorder->dropped_side_band;
     checkpoint->last = last;
@@ -175,7 +205,11 @@ int ringtail_recorder_poll(struct ringtail_recorder *recorder, int timeout_ms,
 {
     struct rt_worker *worker = &recorder->worker;
     RT_TRY(check_running(recorder, error));
-    RT_TRY(ringtail_session_poll(recorder->session, timeout_ms, enqueue, recorder, error));
+    rt_watch_notice_pause(&recorder->watch, ringtail_session_now(recorder->session));
+    RT_TRY(ringtail_session_poll(recorder->session, recorder->watch.behind ? 0 : timeout_ms,
+                                 enqueue, recorder, error));
+    recorder->drained = ringtail_session_now(recorder->session);
+    rt_watch_glimpse(&recorder->watch);
     if (rt_system_now(CLOCK_MONOTONIC) >= recorder->next_checkpoint)
         RT_TRY(send_checkpoint(recorder, false, error));
     rt_queue_send(&worker->queue, false);
@@ -186,7 +220,9 @@ int ringtail_recorder_poll(struct ringtail_recorder *recorder, int timeout_ms,
 
 static int drain_to_the_end(struct ringtail_recorder *recorder, struct ringtail_error *error)
 {
+    rt_watch_notice_pause(&recorder->watch, ringtail_session_now(recorder->session));
     int result = ringtail_session_stop(recorder->session);
+    recorder->drained = ringtail_session_now(recorder->session);
     if (result < 0)
         return rt_fail(error, result, "cannot stop the events: %s", rt_strerror(result));
     while (!ringtail_session_finished(recorder->session))
@@ -228,6 +264,8 @@ void ringtail_recorder_close(struct ringtail_recorder *recorder)
     rt_output_free(&worker->output);
     rt_writer_free(&worker->writer);
     rt_expansion_free(&worker->expansion);
+    rt_watch_free(&recorder->watch);
+    rt_waits_free(&worker->waits);
     rt_builder_free(&worker->builder);
     rt_queue_free(&worker->queue);
     rt_vector_free(&recorder->events);

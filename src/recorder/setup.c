@@ -31,12 +31,27 @@ static struct ringtail_event_options options_at(const struct ringtail_config *co
     return event;
 }
 
+uint32_t rt_setup_stack_bytes(const struct ringtail_recorder_options *options)
+{
+    if (options->call_graph == RINGTAIL_CALL_GRAPH_NONE)
+        return 0;
+    return options->stack_bytes ? options->stack_bytes : LARGEST_STACK_COPY;
+}
+
+bool rt_setup_records(const struct ringtail_event_options *event)
+{
+    return !event->callback &&
+           !(event->flags & (RINGTAIL_EVENT_FOLLOWER | RINGTAIL_EVENT_COUNT_ONLY));
+}
+
 static void ask_for_stacks(struct ringtail_event_options *event,
                            const struct ringtail_recorder_options *options)
 {
-    if (event->callback || (event->flags & (RINGTAIL_EVENT_FOLLOWER | RINGTAIL_EVENT_COUNT_ONLY)))
+    if (!rt_setup_records(event))
         return;
     event->side_band |= SIDE_BAND;
+    if (options->flags & RINGTAIL_RECORDER_OFF_CPU)
+        event->side_band |= RINGTAIL_SIDE_BAND_SWITCHES;
     event->flags |= options->call_graph == RINGTAIL_CALL_GRAPH_NONE ? RINGTAIL_EVENT_NO_STACK
                                                                     : RINGTAIL_EVENT_CALLCHAIN;
     if (options->call_graph == RINGTAIL_CALL_GRAPH_FRAME_POINTER)
@@ -44,7 +59,7 @@ static void ask_for_stacks(struct ringtail_event_options *event,
     if (options->call_graph != RINGTAIL_CALL_GRAPH_DWARF)
         return;
     event->user_registers |= rt_architecture_mask(rt_architecture_native());
-    event->user_stack_size = options->stack_bytes ? options->stack_bytes : LARGEST_STACK_COPY;
+    event->user_stack_size = rt_setup_stack_bytes(options);
 }
 
 /* Tracepoints, probes and breakpoints have a colon that is followed by more than modifiers. */
@@ -87,11 +102,6 @@ static void choose_rings(const struct ringtail_config *config,
         target->tick_ns = TICK;
 }
 
-static void config_guard(struct ringtail_config **config)
-{
-    ringtail_config_free(*config);
-}
-
 int rt_setup_session(const struct ringtail_config *config,
                      const struct ringtail_session_options *target,
                      const struct ringtail_recorder_options *options,
@@ -107,7 +117,7 @@ int rt_setup_session(const struct ringtail_config *config,
     size_t count = config ? RT_MAX(ringtail_config_count(config), 1) : 1;
     if (count > UINT16_MAX)
         return rt_fail(error, -EINVAL, "%zu events are more than a recording holds", count);
-    RT_SCOPED(config_guard) struct ringtail_config *ours = NULL;
+    RT_SCOPED(rt_config_guard) struct ringtail_config *ours = NULL;
     RT_TRY_MEMORY(error, ringtail_config_create(&ours));
     for (size_t i = 0; i < count; i++) {
         struct ringtail_event_options event = options_at(config, i);

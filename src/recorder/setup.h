@@ -10,6 +10,15 @@ int rt_setup_session(const struct ringtail_config *config,
                      const struct ringtail_recorder_options *options,
                      struct ringtail_session **session, struct ringtail_error *error);
 
+/* Whether the recorder takes the event's samples, and how many bytes of a stack it copies. */
+bool rt_setup_records(const struct ringtail_event_options *event);
+uint32_t rt_setup_stack_bytes(const struct ringtail_recorder_options *options);
+
+static inline void rt_config_guard(struct ringtail_config **config)
+{
+    ringtail_config_free(*config);
+}
+
 /*
  * Adds the session's events, as the kernel accepted them. `labels` has for each a name to show
  * instead, or NULL. It and `config` may be NULL.

@@ -38,7 +38,8 @@ static int note_session(struct rt_profile *profile, const struct ringtail_sessio
     return note_fallbacks(profile, session->fallbacks);
 }
 
-int rt_totals_add(struct rt_profile *profile, const struct rt_checkpoint *checkpoint)
+int rt_totals_add(struct rt_profile *profile, const struct rt_checkpoint *checkpoint,
+                  uint64_t unknown_wait_ns)
 {
     const struct ringtail_session_stats *session = &checkpoint->session;
     struct rt_totals_row totals = {
@@ -48,6 +49,7 @@ int rt_totals_add(struct rt_profile *profile, const struct rt_checkpoint *checkp
         .late = session->late,
         .undecodable = session->malformed + session->unknown,
         .throttles = session->throttles,
+        .unknown_wait_ns = unknown_wait_ns,
         .finished = checkpoint->last,
         .command_status = (uint32_t)(session->command_status + 1),
     };
@@ -56,9 +58,11 @@ int rt_totals_add(struct rt_profile *profile, const struct rt_checkpoint *checkp
         const struct rt_event_row *event = &profile->events.items[i];
         const struct rt_event_progress *progress = &checkpoint->events[i];
         totals.dropped += progress->dropped;
+        const uint64_t count =
+            event->role == RT_EVENT_SAMPLED ? progress->count : profile->tallies.items[i].weight;
         RT_TRY(rt_vector_push(
             &profile->event_totals,
-            (struct rt_event_totals_row){i, progress->lost + progress->dropped, progress->count}));
+            (struct rt_event_totals_row){i, progress->lost + progress->dropped, count}));
         if (!has_clock && event->unit == RT_UNIT_NANOSECONDS &&
             (event->frequency || event->period)) {
             has_clock = true;

@@ -4,4 +4,5 @@
 #include "profile/profile.h"
 #include "recorder/message.h"
 
-int rt_totals_add(struct rt_profile *profile, const struct rt_checkpoint *checkpoint);
+int rt_totals_add(struct rt_profile *profile, const struct rt_checkpoint *checkpoint,
+                  uint64_t unknown_wait_ns);

@@ -19,18 +19,21 @@ int rt_worker_flush(struct rt_worker *worker, struct ringtail_error *error)
     return 0;
 }
 
-static int offer_last_sample(struct rt_worker *worker)
+/* Gives the callback the profile's samples from `first` on. */
+static int offer_samples(struct rt_worker *worker, size_t first)
 {
     const struct rt_profile *profile = &worker->builder.profile;
-    RT_TRY_MEMORY(&worker->error, rt_expand(&worker->expansion, profile,
-                                            &profile->samples.items[profile->samples.count - 1]));
-    int result = worker->callback(&worker->expansion.stack, worker->context);
-    if (result < 0)
-        return rt_fail(&worker->error, result, "a stack's callback failed: %s",
-                       rt_strerror(result));
-    if (result > 0) {
-        worker->callback = NULL;
-        __atomic_store_n(&worker->satisfied, true, __ATOMIC_RELAXED);
+    for (size_t i = first; worker->callback && i < profile->samples.count; i++) {
+        RT_TRY_MEMORY(&worker->error,
+                      rt_expand(&worker->expansion, profile, &profile->samples.items[i]));
+        int result = worker->callback(&worker->expansion.stack, worker->context);
+        if (result < 0)
+            return rt_fail(&worker->error, result, "a stack's callback failed: %s",
+                           rt_strerror(result));
+        if (result > 0) {
+            worker->callback = NULL;
+            __atomic_store_n(&worker->satisfied, true, __ATOMIC_RELAXED);
+        }
     }
     return 0;
 }
@@ -47,20 +50,43 @@ static int note_unseen(struct rt_worker *worker, const struct rt_checkpoint *che
                                ended ? session->command_pid : 0);
 }
 
-static int handle(struct rt_worker *worker, const struct rt_message *message)
+static int take_checkpoint(struct rt_worker *worker, const struct rt_checkpoint *checkpoint)
 {
     struct rt_builder *builder = &worker->builder;
-    if (message->kind == RT_MESSAGE_CHECKPOINT) {
-        const struct rt_checkpoint *checkpoint = (const void *)message;
-        RT_TRY_MEMORY(&worker->error, rt_jit_catch_up(&builder->jit, checkpoint->last));
-        RT_TRY_MEMORY(&worker->error, rt_builder_note_limits(builder));
-        RT_TRY_MEMORY(&worker->error, note_unseen(worker, checkpoint));
-        RT_TRY_MEMORY(&worker->error, rt_totals_add(&builder->profile, checkpoint));
-        return rt_worker_flush(worker, &worker->error);
+    RT_TRY(rt_waits_catch_up(&worker->waits, checkpoint));
+    RT_TRY(rt_jit_catch_up(&builder->jit, checkpoint->last));
+    RT_TRY(rt_builder_note_limits(builder));
+    RT_TRY(note_unseen(worker, checkpoint));
+    return rt_totals_add(&builder->profile, checkpoint, worker->waits.stacks.unknown_ns);
+}
+
+static int take_record(struct rt_worker *worker, const struct ringtail_record *record)
+{
+    const int taken = worker->waits.events.wanted ? rt_waits_apply(&worker->waits, record) : 0;
+    return taken ? taken : rt_builder_add(&worker->builder, record);
+}
+
+/* Fails only for lack of memory. */
+static int take(struct rt_worker *worker, const struct rt_message *message)
+{
+    switch (message->kind) {
+    case RT_MESSAGE_RECORD:
+        return take_record(worker, &((const struct rt_record_message *)message)->record);
+    case RT_MESSAGE_CHECKPOINT:
+        return take_checkpoint(worker, (const void *)message);
+    case RT_MESSAGE_GLIMPSE:
+        return rt_waits_glimpse(&worker->waits, (const void *)message);
+    default:
+        return rt_waits_pause(&worker->waits, (const void *)message);
     }
-    int sampled = rt_builder_add(builder, &((const struct rt_record_message *)message)->record);
-    RT_TRY_MEMORY(&worker->error, sampled);
-    return sampled && worker->callback ? offer_last_sample(worker) : 0;
+}
+
+static int handle(struct rt_worker *worker, const struct rt_message *message)
+{
+    const size_t first = worker->builder.profile.samples.count;
+    RT_TRY_MEMORY(&worker->error, take(worker, message));
+    RT_TRY(offer_samples(worker, first));
+    return message->kind == RT_MESSAGE_CHECKPOINT ? rt_worker_flush(worker, &worker->error) : 0;
 }
 
 static void *run(void *context)

@@ -6,11 +6,13 @@
 #include "recorder/builder.h"
 #include "recorder/message.h"
 #include "recorder/output.h"
+#include "recorder/waits.h"
 
 /* Between rt_worker_start() and rt_worker_join(), others touch only the queue and the atomics. */
 struct rt_worker {
     struct rt_queue queue;
     struct rt_builder builder;
+    struct rt_waits waits;
     /* Its descriptor is -1 if there is only a callback. */
     struct rt_output output;
     struct rt_writer writer;

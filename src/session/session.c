@@ -304,6 +304,11 @@ int ringtail_session_resume(struct ringtail_session *session)
     return rt_churn_switch(session, 0, RT_HANDLES_EVENTS, true);
 }
 
+bool ringtail_session_paused(const struct ringtail_session *session)
+{
+    return session->paused;
+}
+
 int rt_session_halt(struct ringtail_session *session)
 {
     if (session->phase == RT_PHASE_STOPPED)

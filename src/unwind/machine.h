@@ -16,6 +16,12 @@ enum rt_call_kind {
     RT_CALL_INDIRECT = 2
 };
 
+/* How far the stack pointer is below the frame pointer, if the code alone tells. */
+struct rt_frame_depth {
+    uint32_t bytes;
+    bool exact;
+};
+
 struct rt_architecture {
     /* ELF's e_machine, and the width in the sample's registers. */
     uint16_t elf_machine;
@@ -48,6 +54,12 @@ struct rt_architecture {
                           struct rt_rule *rule);
     /* The kinds of call that can end just before `address`. */
     unsigned (*call_before)(struct rt_object *object, uint64_t address);
+    /*
+     * To find a frame pointer that was not given; NULL where frames seldom hang on it. The second
+     * gives where the direct call that ends just before `address` leads, or 0.
+     */
+    struct rt_frame_depth (*frame_depth)(struct rt_object *object, uint64_t address);
+    uint64_t (*callee_before)(struct rt_object *object, uint64_t address);
 };
 
 /* The architecture of this machine's own programs; NULL where we have no unwinder. */

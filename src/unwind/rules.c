@@ -269,6 +269,7 @@ void rt_rules_free(struct rt_rules *rules)
         rt_debug_frame_close(&tables->debug_frame);
     }
     rt_map_free(&rules->calls);
+    rt_map_free(&rules->depths);
     rt_vector_free(&rules->tables);
     rt_vector_free(&rules->operations);
     rt_vector_free(&rules->storage);

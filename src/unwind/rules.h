@@ -73,6 +73,8 @@ struct rt_rules {
     rt_bytes storage;
     /* Likewise to the kinds of call that end after the address, + 1. */
     struct rt_map calls;
+    /* Likewise to a packed rt_frame_depth. */
+    struct rt_map depths;
     RT_VECTOR(Dwarf_Op) operations;
     /* By module index. */
     RT_VECTOR(struct rt_module_tables) tables;

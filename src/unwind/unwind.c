@@ -56,6 +56,7 @@ bool rt_walk_begin(struct rt_walk *walk, struct rt_rules *rules,
     walk->architecture = architecture;
     walk->address_mask = address_mask_of(architecture, input->space);
     load_machine(&walk->machine, architecture, sample);
+    walk->few_registers = !(walk->machine.known >> architecture->frame_pointer & 1);
     return true;
 }
 
@@ -66,6 +67,11 @@ static int find_caller(struct rt_walk *walk, const struct rt_rule *rule,
         return RINGTAIL_STACK_WHOLE;
     if (rule->kind == RT_RULE_BROKEN)
         return RINGTAIL_STACK_BAD_UNWIND_INFO;
+    uint64_t base;
+    if (walk->few_registers && rule->kind == RT_RULE_STEP &&
+        rule->cfa.kind == RT_REGISTER_PLUS_VALUE &&
+        !rt_machine_register(&walk->machine, rule->cfa.detail, &base))
+        return rt_walk_recover_frame(walk, rule, code);
     /* After a guess the registers may be wrong, so even a table's answer is checked. */
     if (rule->kind == RT_RULE_STEP && !rule->guessed && !walk->in_doubt)
         return walk->interrupted ? rt_walk_step_or_read(walk, rule, code)
@@ -95,6 +101,8 @@ static int visit_frame(struct rt_walk *walk, const struct rt_unwind_input *input
     int end = find_caller(walk, rule, code);
     if (end == RINGTAIL_STACK_NO_UNWIND_INFO && (code.module->failure || (object && object->stale)))
         return RINGTAIL_STACK_NO_FILE;
+    if (end == RINGTAIL_STACK_BAD_UNWIND_INFO && walk->few_registers)
+        return RINGTAIL_STACK_NO_REGISTER;
     if (end != RINGTAIL_STACK_COPY_LIMIT && end != RINGTAIL_STACK_UNREADABLE &&
         end != RINGTAIL_STACK_NO_UNWIND_INFO)
         return end;

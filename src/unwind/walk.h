@@ -1,6 +1,7 @@
 /*
  * One stack being unwound, shared by the ways of getting from a frame to its caller: a rule
- * (step.c), a guess (guess.c), and the kernel's walk of the frame pointers (chain.c).
+ * (step.c), a guess (guess.c), a frame pointer that has to be found first (recover.c), and the
+ * kernel's walk of the frame pointers (chain.c).
  */
 #pragma once
 
@@ -22,6 +23,8 @@ struct rt_walk {
     /* `pc` is where the thread was stopped, not where a call will return to. */
     bool interrupted;
     bool copy_is_full;
+    /* It began with only the stack pointer and the address. */
+    bool few_registers;
     /* No table led to this frame; to some frame so far. */
     bool guessed;
     bool in_doubt;
@@ -61,6 +64,10 @@ int rt_walk_guess(struct rt_walk *walk, const struct rt_rule *rule);
 /* As rt_walk_step(), at an interrupted frame. If the table leads nowhere, the code is asked. */
 int rt_walk_step_or_read(struct rt_walk *walk, const struct rt_rule *rule,
                          struct rt_code_address code);
+
+/* As rt_walk_step(), by a rule that needs a register which the walk does not know. */
+int rt_walk_recover_frame(struct rt_walk *walk, const struct rt_rule *rule,
+                          struct rt_code_address code);
 
 /* Why a step failed. */
 enum ringtail_stack_end rt_walk_why_stuck(const struct rt_walk *walk);

@@ -145,6 +145,8 @@ const struct rt_architecture rt_x86_64 = {
     .mend_rule = mend_rule,
     .rule_from_code = rt_x86_follow_code,
     .call_before = call_before,
+    .frame_depth = rt_x86_frame_depth,
+    .callee_before = rt_x86_callee_before,
 };
 
 const struct rt_architecture rt_i386 = {
@@ -160,4 +162,6 @@ const struct rt_architecture rt_i386 = {
     .mend_rule = mend_rule,
     .rule_from_code = rt_x86_follow_code,
     .call_before = call_before,
+    .frame_depth = rt_x86_frame_depth,
+    .callee_before = rt_x86_callee_before,
 };

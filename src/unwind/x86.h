@@ -19,3 +19,7 @@ uint8_t rt_x86_dwarf_number(bool wide, unsigned number);
 /* See rt_architecture.rule_from_code. */
 int rt_x86_follow_code(struct rt_object *object, uint64_t address, bool is_caller,
                        struct rt_rule *rule);
+
+/* See rt_architecture.frame_depth. */
+struct rt_frame_depth rt_x86_frame_depth(struct rt_object *object, uint64_t address);
+uint64_t rt_x86_callee_before(struct rt_object *object, uint64_t address);

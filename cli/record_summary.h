@@ -1,0 +1,9 @@
+/* What record says when it ends. */
+#pragma once
+
+#include "recorder/worker.h"
+#include "run.h"
+
+/* Both go to standard error. */
+void print_record_summary(const struct rt_worker *worker);
+void print_next_step(const struct run *run, const struct rt_worker *worker);
