@@ -58,6 +58,15 @@ static void say_events(const struct rt_profile *profile, const char *name)
     say("the recording has no event '%s'; it has %s", name, list);
 }
 
+/* With waits it is the clock, which the wall view needs, even if the target never ran. */
+static bool is_worth_showing(const struct rt_profile *profile, uint32_t event)
+{
+    const struct rt_event_row *row = &profile->events.items[event];
+    if (rt_profile_has_waits(profile))
+        return row->unit == RT_UNIT_NANOSECONDS && (row->frequency || row->period);
+    return profile->tallies.items[event].samples > 0;
+}
+
 bool input_choose_event(const struct rt_profile *profile, const char *name, uint32_t *event)
 {
     if (profile->events.count == 0) {
@@ -66,7 +75,7 @@ bool input_choose_event(const struct rt_profile *profile, const char *name, uint
     }
     for (*event = 0; *event < profile->events.count; ++*event) {
         const char *its = rt_profile_text(profile, profile->events.items[*event].name);
-        if (name ? rt_equal(name, its) : profile->tallies.items[*event].samples > 0)
+        if (name ? rt_equal(name, its) : is_worth_showing(profile, *event))
             return true;
     }
     *event = 0;
