@@ -6,17 +6,22 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/macros.h"
-#include "profile/schema.h"
+#include "profile/budget.h"
 
 /* Beside -ENOMEM and the like, these end a read, and leave a profile that is good so far. */
 #define CUT_SHORT (-ENODATA)
 #define DAMAGED (-EBADMSG)
+#define TOO_LARGE (-EFBIG)
+
+/* More columns than any table has. */
+#define COLUMN_LIMIT 64
 
 struct reader {
     struct rt_profile *profile;
     FILE *file;
     /* Of the chunk being read. */
     uint64_t offset;
+    struct rt_budget budget;
     ZSTD_DCtx *decompressor;
     rt_bytes stored;
     rt_bytes plain;
@@ -33,13 +38,15 @@ static void reader_free(struct reader *reader)
     rt_vector_free(&reader->depths);
 }
 
-static int read_strings(struct rt_profile *profile, struct rt_cursor cursor)
+static int read_strings(struct reader *reader, struct rt_cursor cursor)
 {
+    struct rt_profile *profile = reader->profile;
     while (rt_cursor_left(&cursor)) {
         const char *text = rt_cursor_string(&cursor);
         size_t length = strlen(text);
         if (cursor.failed || length > RT_STRING_LIMIT || profile->strings.count == UINT32_MAX)
             return DAMAGED;
+        RT_TRY(rt_budget_spend(&reader->budget, sizeof *profile->strings.items));
         RT_TRY(rt_profile_add_string(profile, text, length));
     }
     return 0;
@@ -74,15 +81,17 @@ static int read_column(const struct rt_profile *profile, const struct rt_table *
     return cursor.failed || rt_cursor_left(&cursor) ? DAMAGED : 0;
 }
 
-static int find_column(struct rt_cursor columns, uint64_t number, struct rt_cursor *found)
+/* `found` is by number. */
+static int find_columns(struct rt_cursor columns, struct rt_cursor found[COLUMN_LIMIT])
 {
-    *found = rt_cursor_over(NULL, 0);
+    for (size_t i = 0; i < COLUMN_LIMIT; i++)
+        found[i] = rt_cursor_over(NULL, 0);
     while (rt_cursor_left(&columns)) {
-        uint64_t its = rt_cursor_varint(&columns);
+        uint64_t number = rt_cursor_varint(&columns);
         uint64_t size = rt_cursor_varint(&columns);
         const void *bytes = rt_cursor_bytes(&columns, size);
-        if (its == number)
-            *found = rt_cursor_over(bytes, size);
+        if (number < COLUMN_LIMIT)
+            found[number] = rt_cursor_over(bytes, size);
     }
     return columns.failed ? DAMAGED : 0;
 }
@@ -125,11 +134,11 @@ static int read_rows(struct reader *reader, enum rt_table_index index, struct rt
             return -ENOMEM;
         rt_table_set_rows(reader->profile, index, rows);
     }
-    for (size_t i = 0; table->columns[i].width; i++) {
-        struct rt_cursor column;
-        RT_TRY(find_column(cursor, i + 1, &column));
-        RT_TRY(read_column(reader->profile, table, &table->columns[i], column, rows, count));
-    }
+    struct rt_cursor found[COLUMN_LIMIT];
+    RT_TRY(find_columns(cursor, found));
+    for (size_t i = 0; table->columns[i].width; i++)
+        RT_TRY(read_column(reader->profile, table, &table->columns[i], found[i + 1], rows, count));
+    RT_TRY(rt_budget_spend_on_rows(&reader->budget, reader->profile, index, rows, count));
     if (index == RT_TABLE_LOCATIONS)
         RT_TRY(check_inlines(reader, rows.count, rows.count + count));
     rows.count += count;
@@ -166,12 +175,14 @@ static int read_chunk(struct reader *reader, struct rt_chunk_header *header)
     if (index == RT_TABLE_COUNT)
         return header->flags & RT_CHUNK_ESSENTIAL ? -EOPNOTSUPP : 0;
 
+    reader->budget.file_bytes += header->stored_size;
+    RT_TRY(rt_budget_spend(&reader->budget, header->plain_size));
     RT_TRY(rt_vector_reserve(&reader->plain, header->plain_size));
     if (ZSTD_decompressDCtx(reader->decompressor, reader->plain.items, header->plain_size,
                             reader->stored.items, header->stored_size) != header->plain_size)
         return DAMAGED;
     struct rt_cursor cursor = rt_cursor_over(reader->plain.items, header->plain_size);
-    return index == RT_TABLE_STRINGS ? read_strings(reader->profile, cursor)
+    return index == RT_TABLE_STRINGS ? read_strings(reader, cursor)
                                      : read_rows(reader, index, cursor);
 }
 
@@ -220,7 +231,12 @@ static int conclude(struct rt_profile *profile, int fault, uint64_t offset)
     rt_vector_each(sample, &profile->samples)
         rt_profile_count_sample(profile, sample);
     rt_profile_count_totals(profile);
-    if (fault)
+    if (fault == TOO_LARGE)
+        RT_TRY(rt_profile_note(profile, RT_NOTE_WARNING, "too-large",
+                               "At byte %" PRIu64 " the file unpacks to far more than a recording "
+                               "of its size does; only what comes before is shown.",
+                               offset));
+    else if (fault)
         RT_TRY(rt_profile_note(profile, RT_NOTE_WARNING, fault == DAMAGED ? "damaged" : "cut-short",
                                "The file is %s at byte %" PRIu64
                                "; only what comes before is shown.",
@@ -263,7 +279,7 @@ int rt_profile_read(struct rt_profile *profile, FILE *file, const char *name,
         rt_error_remedy(error, "Use a newer Ringtail.");
         return result;
     }
-    if (result < 0 && result != CUT_SHORT && result != DAMAGED)
+    if (result < 0 && result != CUT_SHORT && result != DAMAGED && result != TOO_LARGE)
         return rt_fail(error, result, "cannot read %s: %s", name, rt_strerror(result));
     RT_TRY_MEMORY(error, conclude(profile, result, reader.offset));
     return 0;

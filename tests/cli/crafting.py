@@ -1,0 +1,88 @@
+"""Recordings written from docs/format.md, with good checksums and contents that no recorder has."""
+
+import ctypes
+import struct
+
+HEADER = b"\x89RTAIL\r\n" + struct.pack("<II", 1, 0)
+ROWS = 65536
+DEPTH = 32768
+
+zstd, xxhash = ctypes.CDLL("libzstd.so.1"), ctypes.CDLL("libxxhash.so.0")
+zstd.ZSTD_compress.restype = ctypes.c_size_t
+xxhash.XXH3_64bits_withSeed.restype = ctypes.c_uint64
+
+
+def checksum(data, seed=0):
+    return xxhash.XXH3_64bits_withSeed(data, ctypes.c_size_t(len(data)), ctypes.c_uint64(seed))
+
+
+def chunk(kind, plain):
+    room = ctypes.create_string_buffer(len(plain) + len(plain) // 100 + 100)
+    size = zstd.ZSTD_compress(room, ctypes.c_size_t(len(room)), plain, ctypes.c_size_t(len(plain)), 1)
+    stored = room[:size]
+    header = struct.pack("<4sIII", kind.encode(), 1, size, len(plain))
+    return header + struct.pack("<Q", checksum(stored, checksum(header))) + stored
+
+
+def varint(value):
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7f | 0x80]) + varint(value >> 7)
+
+
+def deltas(values):
+    steps = [b - a for a, b in zip([0, *values], values)]
+    return [2 * step if step >= 0 else -2 * step - 1 for step in steps]
+
+
+def table(kind, columns):
+    """`columns` has the coded values of some columns, by number. The others are zero."""
+    coded = {number: b"".join(map(varint, values)) for number, values in columns.items()}
+    return chunk(kind, varint(len(next(iter(columns.values())))) + b"".join(
+        varint(number) + varint(len(data)) + data for number, data in coded.items()))
+
+
+def strings(*texts):
+    return chunk("STRS", b"".join(text.encode() + b"\0" for text in texts))
+
+
+def start():
+    """One of each: string 1 is a short name, string 2 a long one, and there is one sample."""
+    return (HEADER + strings("name", "x" * 65535) + table("RUNS", {1: [1]})
+            + table("EVTS", {1: [1]}) + table("MODS", {1: [1]}) + table("FUNC", {3: [2]})
+            + table("LOCS", {1: [0]}) + table("NODE", {1: [1]}) + table("THRD", {3: [1]})
+            + table("SMPL", {2: [2], 3: [2]}))
+
+
+def many_threads(count):
+    """Threads 1 to `count`, each with a name of its own."""
+    return (strings(*(f"t{i}" for i in range(count)))
+            + table("THRD", {2: [2] * count, 3: range(3, 3 + count)}))
+
+
+def samples(nodes, threads):
+    return table("SMPL", {2: deltas([1] * len(nodes)), 3: deltas(nodes), 4: deltas(threads)})
+
+
+def deep_stack():
+    """Makes node DEPTH the leaf of the deepest stack that a file may have."""
+    return table("NODE", {1: [1] * (DEPTH - 1)})
+
+
+# What follows start() in small files that ask for gigabytes or minutes.
+BOMBS = {
+    "strings": lambda: chunk("STRS", bytes(64 << 20)) * 100,
+    "long strings": lambda: strings(*["y" * 65535] * 1000) * 100,
+    "samples": lambda: samples([1] * ROWS, [0] * ROWS) * 2000,
+    "nodes": lambda: table("NODE", {1: range(2, 130)}) + table("NODE", {1: [127] * ROWS}) * 60,
+    "events": lambda: table("EVTS", {1: [1] * 4096}) * 1000,
+    "followers": lambda: table("EVTS", {1: [1] * 4096, 3: [1] * 4096}) * 1000,
+    "notes": lambda: table("NOTE", {3: [2] * 1024}) * 1000,
+    "modules": lambda: table("MODS", {1: [2] * 1024}) * 1000,
+    "functions": lambda: table("FUNC", {2: [2] * ROWS}) * 2000,
+    "long names": lambda: table("FUNC", {3: deltas([2] * 1024)}) * 1000,
+    "threads": lambda: table("THRD", {1: [2] * ROWS, 2: [2] * ROWS}) * 2000,
+    "columns": lambda: chunk("TOTL", b"\1" + b"\x7f\0" * ((32 << 20) - 1)) * 100,
+    "a deep stack in many threads": lambda: (
+        deep_stack() + many_threads(20000) + samples([DEPTH] * 20000, list(range(20000)))),
+    "a deep stack in two threads by turns": lambda: (
+        deep_stack() + many_threads(1) + samples([DEPTH] * ROWS, [0, 1] * (ROWS // 2)) * 10),
+}
