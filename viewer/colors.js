@@ -5,7 +5,7 @@ import { NO_FUNCTION } from './profile.js';
 /** @import { Slice } from './slice.js' */
 
 /** For the modules that weigh most, in order. The rest share the last. */
-const MODULE_HUES = [62, 150, 18, 100, 195, 125];
+const MODULE_HUES = [60, 150, 15, 100, 195, 285];
 const KERNEL_HUE = 250;
 const MATCH_HUE = 320;
 
@@ -27,8 +27,9 @@ function scatter(name) {
  * @param {boolean} dark
  */
 function tint(hue, strength, shade, dark) {
-  const lightness = (dark ? 0.47 : 0.85) + 0.03 * shade;
-  return `oklch(${lightness} ${strength * (dark ? 0.092 : 0.098)} ${hue + 11 * shade})`;
+  // The weaker a colour, the nearer it is to the background.
+  const lightness = (dark ? 0.33 + 0.17 * strength : 0.93 - 0.08 * strength) + 0.025 * shade;
+  return `oklch(${lightness} ${0.1 * strength} ${hue + 9 * shade})`;
 }
 
 /**
@@ -73,12 +74,13 @@ export class Colors {
     if (func === NO_FUNCTION) return tint(KERNEL_HUE, 0.1, 0, dark);
     const { names, modules, isKernel } = this.profile;
     const shade = scatter(names[func]);
-    if (look === 'match') return tint(MATCH_HUE, 1.7, dark ? 1 : -1, dark);
-    // Text that names no modules is all taken for one program. A name in brackets is no code.
-    const fallback = names[func].startsWith('[') ? undefined : MODULE_HUES[0];
+    if (look === 'match') return tint(MATCH_HUE, dark ? 1.3 : 1.6, 0, dark);
+    const isUnnamed = names[func].startsWith('[');
+    // Folded text names no modules, and is taken for one program.
+    const fallback = isUnnamed ? undefined : MODULE_HUES[0];
     const hue = isKernel[func] ? KERNEL_HUE : (this.hues.get(modules[func]) ?? fallback);
     if (hue === undefined) return tint(KERNEL_HUE, 0.1, shade, dark);
-    return tint(hue, look === 'faded' ? 0.25 : 1, shade, dark);
+    return tint(hue, look === 'faded' ? 0.2 : isUnnamed ? 0.65 : 1, shade, dark);
   }
 
   /**

@@ -55,15 +55,19 @@ function connectDirection(state) {
 }
 
 /** @param {State} state */
-function describeMatches({ now: { search, slice, view, root, zoomed } }) {
-  if (!search) return '';
+function describeMatches({ now: { search, matched, slice, view, root } }) {
+  if (!search || !matched) return '';
   if (!search.isValid) return 'Not a regular expression';
-  const weight = root.sum(slice.self, search.stacks);
+  const weight = root.sum(matched);
   if (!weight) return 'No match';
-  const amount = asAmount(view, weight, root.sum(slice.samples, search.stacks));
-  const whole = `${asShare(weight, slice.weight)} matched · ${amount}`;
-  if (zoomed === root) return whole;
-  return `${whole} · ${asShare(zoomed.sum(slice.self, search.stacks), zoomed.total)} of the zoom`;
+  const samples = root.sum(slice.samples.only(search.stacks));
+  return `${asShare(weight, slice.weight)} matched · ${asAmount(view, weight, samples)}`;
+}
+
+/** @param {State} state */
+function describeZoomedMatches({ now: { matched, root, zoomed } }) {
+  if (!matched || zoomed === root || !root.sum(matched)) return '';
+  return ` · ${asShare(zoomed.sum(matched), zoomed.total)} of the zoom`;
 }
 
 /** @param {State} state */
@@ -77,9 +81,12 @@ function connectSearch(state) {
       byId('flame').focus();
     },
   }));
+  let matches = '';
   state.watch((changed) => {
     if (box.value !== state.now.query) box.value = state.now.query;
-    if (changed('search', 'zoomed')) byId('matches').textContent = describeMatches(state);
+    if (changed('matched')) matches = describeMatches(state);
+    if (changed('matched', 'zoomed'))
+      byId('matches').textContent = matches + describeZoomedMatches(state);
   });
 }
 

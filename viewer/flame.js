@@ -125,7 +125,7 @@ export class Flame {
   /** @param {Box | null | undefined} box */
   #zoom(box) {
     if (!box) return;
-    const zoom = pathTo(box.frame);
+    const zoom = pathTo((box.merged && box.frame.children().at(-box.merged)) || box.frame);
     this.state.set({ zoom, func: zoom.at(-1) ?? null });
   }
 
@@ -172,13 +172,14 @@ export class Flame {
     const { frame, merged, weight } = box;
     const name = merged
       ? `${counted(merged, 'frame')} too narrow to draw` : profile.nameOf(frame.func);
-    const notes = [];
+    const notes = merged ? ['click for the widest'] : [];
     if (!merged && !now.inverted && frame.parent) {
       const self = frame.children().reduce((rest, child) => rest - child.total, weight);
       notes.push(`self ${asShare(self, now.slice.weight)}`);
     }
     if (now.zoomed.parent && box.row > this.layout.zoomedRow)
       notes.push(`${asShare(weight, now.zoomed.total)} of the zoom`);
+    if (!merged && now.matched) notes.push(`${asShare(frame.sum(now.matched), weight)} matched`);
     if (!merged && profile.modules[frame.func]) notes.push(profile.modules[frame.func]);
     return [
       element('div', 'name', name),

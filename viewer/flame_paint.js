@@ -8,7 +8,8 @@ import { counted } from './figures.js';
 
 export const FLAME_ROW = 18;
 const LABEL_MARGIN = 4;
-const NARROWEST_LABELLED = 28;
+const NARROWEST_LABELLED = 36;
+const MATCH_STRIP = 2;
 
 /**
  * As much of a text as fits.
@@ -53,6 +54,7 @@ export class FlamePainter {
     this.colors = colors;
     this.ink = themeColor('frame-text');
     this.mergedFill = themeColor('line');
+    this.matchFill = themeColor('match');
     context.font = `12px ${getComputedStyle(document.body).fontFamily}`;
     context.textBaseline = 'middle';
   }
@@ -77,12 +79,19 @@ export class FlamePainter {
    */
   #paintBox(box, isAboveZoom) {
     const { context } = this;
-    const { search, dark } = this.scene;
+    const { search, matched, dark } = this.scene;
     const { func } = box.frame;
-    const look = search?.functions[func] ? 'match' : search || isAboveZoom ? 'faded' : 'plain';
+    const isMatch = !box.merged && search?.functions[func];
+    const look = isMatch ? 'match' : search || isAboveZoom ? 'faded' : 'plain';
     const [x, y, width, height] = boxBounds(box);
     context.fillStyle = box.merged ? this.mergedFill : this.colors.of(func, dark, look);
     context.fillRect(x, y, width, height);
+    if (matched && !box.merged && !isMatch) {
+      // Matches can be far below or too narrow to see, so each frame shows its share of them.
+      const share = box.frame.sum(matched) / box.weight;
+      context.fillStyle = this.matchFill;
+      context.fillRect(x, y + height - MATCH_STRIP, Math.ceil(share * width), MATCH_STRIP);
+    }
     if (width < NARROWEST_LABELLED) return;
     const label = box.merged
       ? counted(box.merged, 'narrow frame') : this.colors.profile.nameOf(func);

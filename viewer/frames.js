@@ -2,7 +2,7 @@
 // them, so the work goes with what is on the screen, not with the size of the profile.
 import { NO_FUNCTION } from './profile.js';
 
-/** @import { Slice } from './slice.js' */
+/** @import { Amounts, Slice } from './slice.js' */
 
 /**
  * @typedef {object} Frame
@@ -10,8 +10,7 @@ import { NO_FUNCTION } from './profile.js';
  * @property {number} func
  * @property {number} total
  * @property {() => Frame[]} children Heaviest first.
- * @property {(values: Float64Array, only?: Uint8Array) => number} sum
- *   Adds up a value over the frame's stacks, or over those of them that are marked in `only`.
+ * @property {(amounts: Amounts) => number} sum Adds up the amounts of the frame's stacks.
  */
 
 /**
@@ -37,7 +36,7 @@ class TopDownFrame {
     this.parent = parent;
     this.stack = stack;
     this.func = slice.stacks.func[stack];
-    this.total = slice.total[stack];
+    this.total = slice.weights.total[stack];
   }
 
   /** @returns {Frame[]} */
@@ -46,16 +45,13 @@ class TopDownFrame {
     const { end } = this.slice.stacks;
     const found = [];
     for (let child = this.stack + 1; child < end[this.stack]; child = end[child])
-      if (this.slice.total[child]) found.push(new TopDownFrame(this.slice, this, child));
+      if (this.slice.weights.total[child]) found.push(new TopDownFrame(this.slice, this, child));
     return (this.#children = found.sort(heaviestFirst));
   }
 
   /** @type {Frame['sum']} */
-  sum(values, only) {
-    let sum = 0;
-    for (let stack = this.stack; stack < this.slice.stacks.end[this.stack]; stack++)
-      if (!only || only[stack]) sum += values[stack];
-    return sum;
+  sum(amounts) {
+    return amounts.total[this.stack];
   }
 }
 
@@ -84,7 +80,7 @@ class InvertedFrame {
    */
   add(stack, rest) {
     this.members.push(stack, rest);
-    this.total += this.slice.self[stack];
+    this.total += this.slice.weights.self[stack];
   }
 
   /** @returns {Frame[]} */
@@ -104,10 +100,9 @@ class InvertedFrame {
   }
 
   /** @type {Frame['sum']} */
-  sum(values, only) {
+  sum({ self }) {
     let sum = 0;
-    for (let at = 0; at < this.members.length; at += 2)
-      if (!only || only[this.members[at]]) sum += values[this.members[at]];
+    for (let at = 0; at < this.members.length; at += 2) sum += self[this.members[at]];
     return sum;
   }
 }
@@ -121,7 +116,7 @@ export function rootFrame(slice, inverted) {
   if (!inverted) return new TopDownFrame(slice, null, 0);
   const root = new InvertedFrame(slice, null, NO_FUNCTION);
   for (let stack = 0; stack < slice.stacks.count; stack++)
-    if (slice.self[stack]) root.add(stack, stack);
+    if (slice.weights.self[stack]) root.add(stack, stack);
   return root;
 }
 

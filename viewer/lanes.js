@@ -4,13 +4,13 @@ import { prepareCanvas } from './dom.js';
 import { Role } from './profile.js';
 
 /** @import { View } from './profile.js' */
-/** @import { Scene } from './state.js' */
+/** @import { State } from './state.js' */
 
 /** @typedef {{thread: number, samples: number[], weight: number, running: number}} Lane */
 
 /** From the bottom of a bar up. Each is a colour of style.css. */
-const LAYERS = ['match', 'running', 'preempted', 'blocked'];
-const LAYER_OF_ROLE = [1, 3, 2, 1];
+const LAYERS = ['match', 'user', 'kernel', 'preempted', 'blocked'];
+const [MATCH, USER, KERNEL, PREEMPTED, BLOCKED] = LAYERS.keys();
 const BAR_WIDTH = 2;
 
 /**
@@ -33,11 +33,12 @@ export function lanesOf(view) {
 
 export class LanePainter {
   /**
-   * @param {Scene} scene
+   * @param {State} state
    * @param {number} width
    */
-  constructor(scene, width) {
+  constructor({ now: scene, profile }, width) {
     this.scene = scene;
+    this.isKernel = profile.isKernel;
     this.width = width;
     this.barCount = Math.max(1, Math.floor(width / BAR_WIDTH));
     this.barTime = (scene.visible[1] - scene.visible[0]) / this.barCount;
@@ -48,16 +49,25 @@ export class LanePainter {
       this.peak = Math.max(this.peak, this.together.reduce((sum, layer) => sum + layer[bar], 0));
   }
 
+  /** @param {number} sample */
+  #layerOf(sample) {
+    const { view, search } = this.scene;
+    const stack = view.stack[sample];
+    if (search?.stacks[stack]) return MATCH;
+    if (view.role[sample] === Role.BLOCKED) return BLOCKED;
+    if (view.role[sample] === Role.PREEMPTED) return PREEMPTED;
+    return this.isKernel[view.stacks.func[stack]] ? KERNEL : USER;
+  }
+
   /**
    * The weight in each layer of each bar. Time is spread over the moments that it stands for.
    * @param {Iterable<number>} samples
    */
   #addUp(samples) {
-    const { view, search, visible: [origin] } = this.scene;
+    const { view, visible: [origin] } = this.scene;
     const layers = LAYERS.map(() => new Float64Array(this.barCount));
     for (const sample of samples) {
-      const matches = search?.stacks[view.stack[sample]];
-      const layer = layers[matches ? 0 : (LAYER_OF_ROLE[view.role[sample]] ?? 3)];
+      const layer = layers[this.#layerOf(sample)];
       const end = (view.time[sample] - origin) / this.barTime;
       if (!view.isTime) {
         if (end >= 0 && end < this.barCount) layer[Math.floor(end)] += view.weight[sample];

@@ -1,9 +1,38 @@
 // What each stack and each function weighs, in the chosen threads and range of time.
 import { Role } from './profile.js';
 
-/** @import { Range, View } from './profile.js' */
+/** @import { Range, Stacks, View } from './profile.js' */
 
 /** @typedef {{func: number, weight: number}} Neighbour */
+
+/** A number for each stack: its own, and with all the stacks below it. */
+export class Amounts {
+  /** @type {Float64Array | undefined} */
+  #total;
+
+  /** @param {Stacks} stacks */
+  constructor(stacks) {
+    this.stacks = stacks;
+    this.self = new Float64Array(stacks.count);
+  }
+
+  /** `self` must not change once this has been read. */
+  get total() {
+    if (this.#total) return this.#total;
+    const { count, parent } = this.stacks;
+    const total = this.self.slice();
+    for (let stack = count - 1; stack > 0; stack--) total[parent[stack]] += total[stack];
+    return (this.#total = total);
+  }
+
+  /** @param {Uint8Array} marks 1 for each stack to keep, and 0 for the others. */
+  only(marks) {
+    const kept = new Amounts(this.stacks);
+    for (let stack = 0; stack < marks.length; stack++)
+      if (marks[stack]) kept.self[stack] = this.self[stack];
+    return kept;
+  }
+}
 
 export class Slice {
   /**
@@ -13,28 +42,22 @@ export class Slice {
    * @param {Set<number>} threads Empty for all.
    */
   constructor(view, functionCount, range, threads) {
-    this.view = view;
     this.stacks = view.stacks;
-    /** By stack, as are `samples` and `total`. */
-    this.self = new Float64Array(view.stacks.count);
-    this.samples = new Float64Array(view.stacks.count);
-    this.#addSamples(range ?? [-Infinity, Infinity], threads);
-    this.total = this.self.slice();
-    for (let stack = view.stacks.count - 1; stack > 0; stack--)
-      this.total[view.stacks.parent[stack]] += this.total[stack];
-    this.weight = this.total[0];
-
+    this.weights = new Amounts(view.stacks);
+    this.samples = new Amounts(view.stacks);
+    this.#addSamples(view, range ?? [-Infinity, Infinity], threads);
+    this.weight = this.weights.total[0];
     this.functionSelf = new Float64Array(functionCount);
     this.functionTotal = new Float64Array(functionCount);
     this.#addFunctions();
   }
 
   /**
+   * @param {View} view
    * @param {Range} range
    * @param {Set<number>} threads
    */
-  #addSamples([from, to], threads) {
-    const { view } = this;
+  #addSamples(view, [from, to], threads) {
     for (let sample = 0; sample < view.count; sample++) {
       if (threads.size && !threads.has(view.thread[sample])) continue;
       const time = view.time[sample];
@@ -45,20 +68,21 @@ export class Slice {
       } else if (time < from || time >= to) {
         continue;
       }
-      this.self[view.stack[sample]] += weight;
-      this.samples[view.stack[sample]] += view.multiple[sample];
+      this.weights.self[view.stack[sample]] += weight;
+      this.samples.self[view.stack[sample]] += view.multiple[sample];
     }
   }
 
   #addFunctions() {
     const { count, func, end } = this.stacks;
+    const { self, total } = this.weights;
     // A recursive function counts once in each stack: not again before its outer call's end.
     const countedUntil = new Int32Array(this.functionTotal.length);
     for (let stack = 1; stack < count; stack++) {
-      this.functionSelf[func[stack]] += this.self[stack];
+      this.functionSelf[func[stack]] += self[stack];
       if (stack < countedUntil[func[stack]]) continue;
       countedUntil[func[stack]] = end[stack];
-      this.functionTotal[func[stack]] += this.total[stack];
+      this.functionTotal[func[stack]] += total[stack];
     }
   }
 
@@ -70,17 +94,18 @@ export class Slice {
    */
   neighbours(target, side) {
     const { count, func, parent, end } = this.stacks;
+    const { total } = this.weights;
     /** @type {Map<number, Neighbour & {until: number}>} */
     const found = new Map();
     const wantsCallers = side === 'callers';
     for (let stack = 1; stack < count; stack++) {
       const caller = parent[stack];
-      if (func[wantsCallers ? stack : caller] !== target || !caller || !this.total[stack]) continue;
+      if (func[wantsCallers ? stack : caller] !== target || !caller || !total[stack]) continue;
       const other = func[wantsCallers ? caller : stack];
       const neighbour = found.get(other) ?? { func: other, weight: 0, until: 0 };
       if (stack < neighbour.until) continue;
       neighbour.until = end[stack];
-      neighbour.weight += this.total[stack];
+      neighbour.weight += total[stack];
       found.set(other, neighbour);
     }
     return [...found.values()].sort((a, b) => b.weight - a.weight);
@@ -92,7 +117,7 @@ export class Slice {
    * @param {boolean} inverted
    */
   widestPath(test, inverted) {
-    const weights = inverted ? this.functionSelf : this.total;
+    const weights = inverted ? this.functionSelf : this.weights.total;
     let widest = -1;
     for (let at = inverted ? 0 : 1, most = 0; at < weights.length; at++) {
       if (weights[at] <= most || !test(inverted ? at : this.stacks.func[at])) continue;

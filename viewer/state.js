@@ -5,6 +5,7 @@ import { Slice } from './slice.js';
 
 /** @import { Frame } from './frames.js' */
 /** @import { Profile, Range, View } from './profile.js' */
+/** @import { Amounts } from './slice.js' */
 
 /**
  * @typedef {object} Choices
@@ -18,7 +19,14 @@ import { Slice } from './slice.js';
  * @property {number | null} func The function whose callers and callees are shown.
  * @property {boolean} dark
  *
- * @typedef {Choices & {slice: Slice, search: Search | null, root: Frame, zoomed: Frame}} Scene
+ * @typedef {object} Derived
+ * @property {Slice} slice
+ * @property {Search | null} search
+ * @property {Amounts | null} matched The weights of the stacks that the search finds.
+ * @property {Frame} root
+ * @property {Frame} zoomed
+ *
+ * @typedef {Choices & Derived} Scene
  * @typedef {(...keys: (keyof Scene)[]) => boolean} Changed
  */
 
@@ -79,8 +87,10 @@ export class State {
       ? old.slice : new Slice(view, names.length, range, threads);
     const search = old?.view === view && old.query === query
       ? old.search : query ? new Search(query, names, view.stacks) : null;
+    const matched = old?.slice === slice && old.search === search
+      ? old.matched : search && slice.weights.only(search.stacks);
     const root = old?.slice === slice && old.inverted === inverted
       ? old.root : rootFrame(slice, inverted);
-    return { ...choices, slice, search, root, zoomed: frameAt(root, zoom) };
+    return { ...choices, slice, search, matched, root, zoomed: frameAt(root, zoom) };
   }
 }

@@ -30,7 +30,7 @@ export class Timeline {
   /** @param {State} state */
   constructor(state) {
     this.state = state;
-    this.painter = new LanePainter(state.now, 0);
+    this.painter = new LanePainter(state, 0);
     /** @type {List<Lane>} */
     this.list = new List(byId('threads'), (lane) => this.#row(lane),
       (lane, event) => this.#chooseThread(lane.thread, event));
@@ -60,7 +60,7 @@ export class Timeline {
       // Without times there are still threads to choose from.
       byId('timeline').hidden = !view.hasTimes && this.#lanes.length < 2;
       byId('timeline').classList.toggle('timeless', !view.hasTimes);
-      byId('states').hidden = view.kind === 'cpu';
+      byId('states').dataset.view = view.kind;
       this.list.show(this.#lanes);
     }
     if (changed('view', 'visible', 'search', 'dark')) this.#draw();
@@ -72,7 +72,7 @@ export class Timeline {
   }
 
   #draw() {
-    this.painter = new LanePainter(this.state.now, this.#axis.clientWidth);
+    this.painter = new LanePainter(this.state, this.#axis.clientWidth);
     this.painter.paint(/** @type {HTMLCanvasElement} */ (byId('overview')), null, OVERVIEW_HEIGHT);
     this.#axis.replaceChildren(...this.#ticks(), ...this.#gaps());
     this.list.show();
