@@ -1,5 +1,9 @@
 #include "input.h"
 
+#include <fcntl.h>
+
+#include "perfdata/open.h"
+
 const char *input_path(const struct command *command, const char *given, char **rest)
 {
     if (rest[0] && (given || rest[1]))
@@ -20,19 +24,51 @@ void input_options_free(struct input_options *options)
     *options = (struct input_options){0};
 }
 
-struct ringtail_recording *input_open(const char *path, const struct input_options *options)
+const char *input_name(const char *path)
 {
-    (void)options;
+    return rt_equal(path, "-") ? "standard input" : path;
+}
+
+static bool check_symfs(const char *symfs)
+{
+    RT_SCOPED_CLOSE int fd = open(symfs, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        say("cannot look for binaries in %s: %s", symfs, rt_strerror(rt_errno()));
+    return fd >= 0;
+}
+
+int input_open_file(const char *path, const struct input_options *options)
+{
+    if (options->symfs && !check_symfs(options->symfs))
+        return -1;
     struct ringtail_error error = {.size = sizeof error};
-    struct ringtail_recording *recording;
-    if (ringtail_recording_open(rt_equal(path, "-") ? "/dev/stdin" : path, &recording, &error) == 0)
-        return recording;
-    if (error.code == -ENOENT && rt_equal(path, RT_DEFAULT_RECORDING))
-        rt_error_remedy(&error, "Make one with: ringtail record -- COMMAND");
-    if (error.code == -EACCES)
+    /* Opening it again by name would fail for a socket, and for another user's pipe. */
+    int fd = rt_equal(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
+    if (fd < 0)
+        fd = rt_recording_open_path(rt_equal(path, "-") ? "/dev/stdin" : path, &error);
+    if (fd >= 0)
+        return fd;
+    if (fd == -ENOENT && rt_equal(path, RT_DEFAULT_RECORDING))
+        rt_error_remedy(&error, access("perf.data", F_OK) == 0
+                                    ? "To read the perf.data that is here, give its name."
+                                    : "Make one with: ringtail record -- COMMAND");
+    if (fd == -EACCES)
         rt_error_remedy(&error, "A recording is readable only by the user who made it.");
     say_error(&error);
-    return NULL;
+    return -1;
+}
+
+struct ringtail_recording *input_open(const char *path, const struct input_options *options)
+{
+    RT_SCOPED_CLOSE int fd = input_open_file(path, options);
+    if (fd < 0)
+        return NULL;
+    const struct rt_open_options how = {options->symfs, .folded = true, .condense = true};
+    struct ringtail_error error = {.size = sizeof error};
+    struct ringtail_recording *recording;
+    if (rt_recording_read(fd, input_name(path), &how, &recording, &error) < 0)
+        say_error(&error);
+    return recording;
 }
 
 void input_close(struct ringtail_recording **recording)
@@ -76,6 +112,13 @@ bool input_choose_event(const struct rt_profile *profile, const char *name, uint
     for (*event = 0; *event < profile->events.count; ++*event) {
         const char *its = rt_profile_text(profile, profile->events.items[*event].name);
         if (name ? rt_equal(name, its) : is_worth_showing(profile, *event))
+            return true;
+    }
+    /* perf adds modifiers of its own to a name, as in "cycles:ppp". */
+    for (*event = 0; name && *event < profile->events.count; ++*event) {
+        const char *rest =
+            rt_after(rt_profile_text(profile, profile->events.items[*event].name), name);
+        if (rest && *rest++ == ':' && !rest[strspn(rest, "ukhIGHpPSDWe")])
             return true;
     }
     *event = 0;

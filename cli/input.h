@@ -25,7 +25,12 @@ void input_options_free(struct input_options *options);
 /* The FILE among the arguments left after the options, or that of -i, or the default. May exit. */
 const char *input_path(const struct command *command, const char *given, char **rest);
 
-/* Says why not, and gives NULL. */
+/* The path, or what to call "-". */
+const char *input_name(const char *path);
+/* Gives a descriptor to close, or says why not and gives -1. */
+int input_open_file(const char *path, const struct input_options *options);
+
+/* Reads a recording, a perf.data file or folded text. Says why not, and gives NULL. */
 struct ringtail_recording *input_open(const char *path, const struct input_options *options);
 /* A scope guard. */
 void input_close(struct ringtail_recording **recording);

@@ -153,6 +153,9 @@ static int run_symbolize(int argc, char **argv)
     struct ringtail_recording *recording = input_open(request.path, &(struct input_options){0});
     if (!recording)
         return STATUS_FAILURE;
+    if (recording->imported && !request.output)
+        exit_usage(&symbolize_command,
+                   "%s is not Ringtail's own file, and is not replaced; give -o", request.path);
     int status = 0;
     if (symbolize(&recording->profile, &search) || request.output)
         status = save(&recording->profile, request.output ? request.output : request.path);

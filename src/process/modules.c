@@ -201,6 +201,48 @@ static int add_unreadable(struct rt_modules *modules, const struct request *requ
     return 0;
 }
 
+/* A JIT compiler that may not make memory executable maps a memfd twice instead. */
+static bool is_double_mapped(const struct request *request)
+{
+    return rt_after(request->path, "/memfd:") && !request->build_id.size;
+}
+
+static int resolve_recorded(struct rt_modules *modules, struct request *request,
+                            struct rt_module **module)
+{
+    const struct ringtail_mapping *mapping = request->mapping;
+    const struct rt_build_ids *listed = modules->recorded->build_ids;
+    /* On a 64-bit kernel, a 32-bit process has another vdso under the same name. */
+    const bool narrow = request->path[0] != '/' && mapping->address <= UINT32_MAX;
+    if (!request->build_id.size && (!narrow || modules->recorded->narrow))
+        request->build_id = rt_build_ids_find(listed, request->path);
+    else if (!request->build_id.size)
+        request->build_id = rt_build_ids_find(listed, "[vdso32]");
+    const uint64_t identity[] = {mapping->device_major, mapping->device_minor, mapping->inode,
+                                 mapping->inode_generation, narrow};
+    const XXH128_hash_t key = request->build_id.size
+                                  ? key_of_build_id(request->path, &request->build_id)
+                                  : key_of(request->path, BY_STATUS, identity, sizeof identity);
+    if ((*module = find(modules, key)))
+        return 0;
+    const struct rt_recorded_file file = {mapping, request->path, &request->build_id,
+                                          request->wall_time};
+    RT_SCOPED(rt_object_guard) struct rt_object *object = NULL;
+    const int result = rt_recorded_open(modules->recorded, &file, &modules->debug_search, &object);
+    if (result == RT_RECORDED_TOO_NEW) {
+        /* A listed id is then that of the newer file. */
+        request->build_id.size = 0;
+        return add_unreadable(modules, request, result, module);
+    }
+    if (result < 0 && is_double_mapped(request))
+        *module = modules->anonymous;
+    else if (result < 0)
+        RT_TRY(add_unreadable(modules, request, result, module));
+    else
+        *module = add(modules, RT_MODULE_FILE, request->path, &object);
+    return remember(modules, key, *module);
+}
+
 static bool is_anonymous(const char *path)
 {
     return path[0] != '/' || path[1] == '/' || rt_after(path, "/dev/zero") ||
@@ -223,14 +265,17 @@ int rt_modules_resolve(struct rt_modules *modules, int pid, const struct ringtai
     if (mapping->build_id_size) {
         request.build_id.size = mapping->build_id_size;
         memcpy(request.build_id.bytes, mapping->build_id, mapping->build_id_size);
+    }
+    if (modules->recorded)
+        return resolve_recorded(modules, &request, module);
+    if (request.build_id.size) {
         *module = find(modules, key_of_build_id(request.path, &request.build_id));
         if (*module && !(*module)->object->stale)
             return 0;
     }
     int result =
         vdso ? open_vdso(modules, &request, module) : open_mapped_file(modules, &request, module);
-    /* A JIT compiler that may not make memory executable maps a memfd twice instead. */
-    if (result < 0 && rt_after(request.path, "/memfd:") && !request.build_id.size) {
+    if (result < 0 && is_double_mapped(&request)) {
         *module = modules->anonymous;
         return 0;
     }

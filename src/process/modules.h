@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "object/debug_file.h"
+#include "process/recorded.h"
 
 enum rt_module_kind {
     RT_MODULE_FILE, /* the vdso too */
@@ -54,6 +55,8 @@ struct rt_modules {
     /* Stands for addresses in no mapping. */
     struct rt_module *unknown;
     struct rt_debug_search debug_search;
+    /* Set if the mappings come from a file, and so say nothing of this machine's processes. */
+    const struct rt_recorded *recorded;
 };
 
 /* `modules` must be freed even on failure. */
@@ -66,8 +69,8 @@ struct rt_module *rt_modules_named(struct rt_modules *modules, enum rt_module_ki
 
 /*
  * The module that a mapping shows. Its file is opened and pinned now, while it is likeliest still
- * to be there. `wall_time` is when it was mapped, in nanoseconds on CLOCK_REALTIME. Fails only for
- * lack of memory.
+ * to be there. `wall_time` is when it was mapped, in nanoseconds on CLOCK_REALTIME, or for a file's
+ * mapping, on that file's clock. Fails only for lack of memory.
  */
 int rt_modules_resolve(struct rt_modules *modules, int pid, const struct ringtail_mapping *mapping,
                        uint64_t wall_time, struct rt_module **module);

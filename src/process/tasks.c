@@ -82,12 +82,13 @@ static int apply_mapping(struct rt_tasks *tasks, const struct ringtail_record *r
     const uint64_t time = record->time + tasks->wall_offset;
     struct rt_module *module;
     RT_TRY(rt_modules_resolve(&tasks->modules, record->pid, mapping, time, &module));
-    for (size_t i = 0; i < RT_COUNT(guides) && module->failure; i++)
+    const bool live = !tasks->modules.recorded;
+    for (size_t i = 0; live && i < RT_COUNT(guides) && module->failure; i++)
         if (guides[i] > 0 && guides[i] != record->pid)
             RT_TRY(rt_modules_resolve(&tasks->modules, guides[i], mapping, time, &module));
     /* A file that was deleted after we pinned it cannot be found when /proc lists it again. */
     const struct rt_region *known = rt_address_space_find(thread->process->space, mapping->address);
-    if (record->synthetic && module->failure && known &&
+    if (live && record->synthetic && module->failure && known &&
         rt_equal(known->module->path, module->path))
         return 0;
     return rt_address_space_map(&thread->process->space, rt_region_of(mapping, module));
@@ -120,8 +121,10 @@ static int apply_fork(struct rt_tasks *tasks, const struct ringtail_record *reco
         return -ENOMEM;
     const struct rt_thread before = *parent;
     bool new_process = record->pid != task->parent_pid;
+    /* perf makes up a fork for each process that it finds, which has long had its own program. */
+    const bool found_running = tasks->modules.recorded && record->synthetic;
     struct rt_address_space *space =
-        new_process ? rt_address_space_share(parent->process->space) : NULL;
+        new_process && !found_running ? rt_address_space_share(parent->process->space) : NULL;
     struct rt_thread *child = thread_create(tasks, record->pid, record->tid, new_process);
     if (!child) {
         rt_address_space_release(space);

@@ -3,28 +3,6 @@
 #include "base/error.h"
 #include "base/macros.h"
 #include "profile/expand.h"
-#include "profile/reader.h"
-
-int ringtail_recording_open(const char *path, struct ringtail_recording **recording,
-                            struct ringtail_error *error)
-{
-    *recording = NULL;
-    FILE *file = fopen(path, "rbe");
-    if (!file) {
-        int code = rt_errno();
-        return rt_fail(error, code, "cannot open %s: %s", path, rt_strerror(code));
-    }
-    struct ringtail_recording *made = malloc(sizeof *made);
-    int result = made && rt_profile_init(&made->profile) == 0
-                     ? rt_profile_read(&made->profile, file, path, error)
-                     : rt_fail_memory(error);
-    fclose(file);
-    if (result < 0)
-        ringtail_recording_close(made);
-    else
-        *recording = made;
-    return result;
-}
 
 void ringtail_recording_close(struct ringtail_recording *recording)
 {

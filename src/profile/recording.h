@@ -7,4 +7,6 @@
 
 struct ringtail_recording {
     struct rt_profile profile;
+    /* The file is a perf.data file or folded text. */
+    bool imported;
 };

@@ -77,13 +77,18 @@ static int push_user_frames(struct rt_builder *builder, struct rt_process *proce
         .chain_is_full = before + chain->count >= builder->callchain_limit,
     };
     int end;
-    if (sample->user_registers && (sample->fields & PERF_SAMPLE_STACK_USER))
+    if (sample->user_registers && (sample->fields & PERF_SAMPLE_STACK_USER) &&
+        (builder->rules.architecture || !chain->count))
         end = rt_unwind(&builder->rules, &input, &builder->frames);
     else if (chain->count)
         end = rt_unwind_chain(&builder->rules, &input, &builder->frames);
+    else if (record->level == RINGTAIL_LEVEL_USER)
+        return RINGTAIL_STACK_CHAIN_ENDED;
     else /* A kernel thread, or one so far into its exit that it has no user side. */
         return record->level == RINGTAIL_LEVEL_KERNEL ? RINGTAIL_STACK_WHOLE
                                                       : RINGTAIL_STACK_UNSUPPORTED;
+    if (!builder->rules.architecture && !chain->count && end >= 0)
+        return RINGTAIL_STACK_UNSUPPORTED;
 
     /* Until an exec returns, the registers are the old program's and the mappings the new one's. */
     bool meaningless = end == RINGTAIL_STACK_UNMAPPED || (sample->stack && sample->stack_size == 0);
@@ -100,13 +105,18 @@ static int collect_frames(struct rt_builder *builder, struct rt_process *process
 {
     const struct ringtail_sample *sample = record->sample;
     struct ringtail_callchain_run user = {0};
+    bool deferred = false;
     builder->frames.count = 0;
     for (struct ringtail_callchain_run run = {0}; ringtail_callchain_next(sample, &run);) {
-        if (run.level == RINGTAIL_LEVEL_KERNEL && builder->frames.count == 0)
+        /* A precise sample of user code can have the chain of the kernel that it then entered. */
+        if (run.level == RINGTAIL_LEVEL_KERNEL && builder->frames.count == 0 &&
+            record->level != RINGTAIL_LEVEL_USER)
             RT_TRY(push_kernel_frames(builder, &run));
         else if (run.level == RINGTAIL_LEVEL_USER)
             user = run;
+        deferred |= run.level == RINGTAIL_LEVEL_USER_DEFERRED;
     }
+    builder->deferred_chains |= deferred;
     /* Frames are missing at the kernel's root, so the user's would pass for their callers. */
     if (builder->frames.count >= builder->callchain_limit && builder->frames.count)
         return RINGTAIL_STACK_DEPTH_LIMIT;
@@ -118,7 +128,19 @@ static int collect_frames(struct rt_builder *builder, struct rt_process *process
         end = push_user_frames(builder, process, record, &user);
     if (end >= 0 && builder->frames.count == 0)
         RT_TRY(push_leaf(builder, process, record));
-    return end;
+    return deferred && end >= 0 ? RINGTAIL_STACK_CHAIN_ENDED : end;
+}
+
+/* A chain starts where the interrupt struck, which with a precise event is past the sample's own.
+ */
+static int correct_leaf(struct rt_builder *builder, const struct rt_process *process,
+                        const struct ringtail_record *record)
+{
+    if (!builder->recorded_kernel || !(record->sample->fields & PERF_SAMPLE_IP))
+        return 0;
+    RT_TRY(push_leaf(builder, process, record));
+    builder->frames.items[0] = builder->frames.items[--builder->frames.count];
+    return 0;
 }
 
 static int intern_thread(struct rt_builder *builder, struct rt_thread *thread)
@@ -167,6 +189,7 @@ int rt_builder_unwind(struct rt_builder *builder, const struct ringtail_record *
         return -ENOMEM;
     int end = collect_frames(builder, thread->process, record);
     RT_TRY(end);
+    RT_TRY(correct_leaf(builder, thread->process, record));
     row->end = (uint16_t)end;
     row->guessed_frames = 0;
     rt_vector_each(frame, &builder->frames)
@@ -174,13 +197,22 @@ int rt_builder_unwind(struct rt_builder *builder, const struct ringtail_record *
     return 0;
 }
 
+static int place_frames(struct rt_builder *builder, const struct ringtail_record *record)
+{
+    struct rt_kernel_names *names = &builder->stacks.kernel;
+    struct rt_modules *modules = &builder->tasks.modules;
+    if (builder->recorded_kernel)
+        return rt_kernel_frames_place_recorded(builder->recorded_kernel, names, modules,
+                                               &builder->frames);
+    RT_TRY(rt_kernel_frames_place(names, modules, &builder->frames, record->time));
+    return rt_jit_name_frames(&builder->jit, record, &builder->frames);
+}
+
 int rt_builder_intern(struct rt_builder *builder, const struct ringtail_record *record,
                       struct rt_sample_row *row)
 {
     RT_TRY(rt_builder_thread_row(builder, record->pid, record->tid, &row->thread));
-    RT_TRY(rt_kernel_frames_place(&builder->stacks.kernel, &builder->tasks.modules,
-                                  &builder->frames, record->time));
-    RT_TRY(rt_jit_name_frames(&builder->jit, record, &builder->frames));
+    RT_TRY(place_frames(builder, record));
     return rt_stacks_intern(&builder->stacks, record->tid, &builder->frames, &row->node);
 }
 
@@ -209,6 +241,18 @@ static int add_sample(struct rt_builder *builder, const struct ringtail_record *
     return 1;
 }
 
+static int apply_recorded(struct rt_builder *builder, const struct ringtail_record *record)
+{
+    if (record->kind != RINGTAIL_RECORD_MAPPING)
+        return rt_tasks_apply(&builder->tasks, record);
+    if (record->level == RINGTAIL_LEVEL_KERNEL)
+        return rt_recorded_kernel_map(builder->recorded_kernel, &builder->tasks.modules,
+                                      record->mapping);
+    const bool of_guest =
+        record->level == RINGTAIL_LEVEL_GUEST_KERNEL || record->level == RINGTAIL_LEVEL_GUEST_USER;
+    return of_guest ? 0 : rt_tasks_apply(&builder->tasks, record);
+}
+
 int rt_builder_add(struct rt_builder *builder, const struct ringtail_record *record)
 {
     switch (record->kind) {
@@ -221,6 +265,8 @@ int rt_builder_add(struct rt_builder *builder, const struct ringtail_record *rec
     case RINGTAIL_RECORD_KERNEL_SYMBOL:
         return rt_kernel_names_apply(&builder->stacks.kernel, record->kernel_symbol, record->time);
     default:
+        if (builder->recorded_kernel)
+            return apply_recorded(builder, record);
         RT_TRY(rt_tasks_apply(&builder->tasks, record));
         RT_TRY(rt_unseen_apply(&builder->unseen, &builder->tasks, &builder->profile, record));
         return rt_jit_apply(&builder->jit, record);

@@ -5,6 +5,7 @@
 #include "recorder/jit.h"
 #include "recorder/stacks.h"
 #include "recorder/unseen.h"
+#include "symbol/recorded_kernel.h"
 
 struct rt_builder {
     struct rt_profile profile;
@@ -20,6 +21,10 @@ struct rt_builder {
     size_t callchain_limit;
     /* Unreadable modules that have had a note, by index. */
     struct rt_map noted_modules;
+    /* Set if the records come from a file. Then nothing is taken from this machine's processes. */
+    struct rt_recorded_kernel *recorded_kernel;
+    /* Some samples had only a promise of their user frames. */
+    bool deferred_chains;
 };
 
 /* `builder` must be freed even on failure, and must not move. The caller adds the events. */

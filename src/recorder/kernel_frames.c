@@ -22,6 +22,28 @@ static int place(const struct rt_kernel_names *names, struct rt_modules *modules
     return frame->module ? 0 : -ENOMEM;
 }
 
+int rt_kernel_frames_place_recorded(struct rt_recorded_kernel *kernel,
+                                    struct rt_kernel_names *names, struct rt_modules *modules,
+                                    rt_frames *frames)
+{
+    for (size_t i = 0; i < frames->count && frames->items[i].module == modules->kernel; i++) {
+        struct rt_code_address *frame = &frames->items[i];
+        RT_TRY(rt_recorded_kernel_search(kernel, names));
+        if (rt_kernel_names_in_core(names, frame->address))
+            continue;
+        RT_TRY(place(names, modules, frame));
+        if (frame->generation)
+            continue;
+        /* Without a name, an offset is at least the same from one boot to the next. */
+        const struct rt_region *region = rt_address_space_find(kernel->modules, frame->address);
+        if (region)
+            *frame = (struct rt_code_address){region->module, frame->address - region->bias};
+        else if (frame->address >= kernel->start && frame->address < kernel->end)
+            frame->address -= kernel->start;
+    }
+    return 0;
+}
+
 int rt_kernel_frames_place(struct rt_kernel_names *names, struct rt_modules *modules,
                            rt_frames *frames, uint64_t time)
 {

@@ -2,6 +2,12 @@
 #pragma once
 
 #include "recorder/stacks.h"
+#include "symbol/recorded_kernel.h"
 
 int rt_kernel_frames_place(struct rt_kernel_names *names, struct rt_modules *modules,
                            rt_frames *frames, uint64_t time);
+
+/* The same for the frames of a file. One without a name becomes an offset in its module. */
+int rt_kernel_frames_place_recorded(struct rt_recorded_kernel *kernel,
+                                    struct rt_kernel_names *names, struct rt_modules *modules,
+                                    rt_frames *frames);
