@@ -96,6 +96,7 @@ static void put_losses(struct page *page)
     rt_json_unsigned(json, "undecodable", totals->undecodable);
     rt_json_unsigned(json, "cpuTime", totals->cpu_ns);
     rt_json_unsigned(json, "unsampledTime", totals->unsampled_cpu_ns);
+    rt_json_unsigned(json, "unknownWaitTime", totals->unknown_wait_ns);
     rt_json_open(json, "gaps", '[');
     rt_vector_each(gap, &page->profile->gaps) {
         rt_json_open(json, NULL, '{');

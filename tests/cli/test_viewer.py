@@ -124,7 +124,8 @@ class Page(Case):
         (self.folder / "hostile.json").write_text(json.dumps(list(HOSTILE.values())))
         real = ROOT / "tests" / "fixtures" / "version-1.rt"
         self.ringtail("export", real, "-o", "real.html")
-        (self.folder / "real.txt").write_text(self.ringtail("report", real, "--no-tree").stdout)
+        report = self.ringtail("report", real, "--no-tree", "-n", "0")
+        (self.folder / "real.txt").write_text(report.stdout)
         process = self.spawn("node", Path(__file__).with_name("viewer_tests.mjs"))
         stdout, stderr = process.communicate(timeout=240)
         self.assertEqual(process.returncode, 0, stdout + stderr)

@@ -38,7 +38,8 @@ testPage('shop', 'zooming gives a frame the whole width, and keeps its share', a
   equal(await viewer.text('#frame'), 'main 80.0% · 1.00 s in 1,000 samples');
 
   await viewer.press('i');
-  deepEqual((await viewer.hoverFrame(1, 0.59)).slice(0, 2), ['hash', '60.0% · 750 ms in 750 samples']);
+  deepEqual((await viewer.hoverFrame(1, 0.59)).slice(0, 2),
+    ['hash', '60.0% · 750 ms in 750 samples']);
   await viewer.clickFrame(2, 0.5);
   equal(await viewer.text('#frame'), 'start 20.0% · 250 ms in 250 samples');
 });
@@ -78,7 +79,8 @@ testPage('shop', 'a range and a choice of threads narrow every number', async (v
   equal(await viewer.text('#matches'), '85.7% matched · 300 ms in 300 samples');
   await page.click('#threads .name:text-is("shop")');
   equal(await viewer.text('#matches'), '80.0% matched · 200 ms in 200 samples');
-  deepEqual(await viewer.rows('#functions'), [['80.0%', '200 ms', '80.0%', '200 ms', 'hash', 'program']]);
+  deepEqual(await viewer.rows('#functions'),
+    [['80.0%', '200 ms', '80.0%', '200 ms', 'hash', 'program']]);
   await page.click('#threads .name:text-is("worker")', { modifiers: ['Shift'] });
   equal(await viewer.text('#frame'), 'all 100.0% · 350 ms in 350 samples');
 
@@ -94,12 +96,16 @@ testPage('shop', 'a range and a choice of threads narrow every number', async (v
 });
 
 testPage('shop', 'the table sorts, and has callers and callees', async (viewer, page) => {
-  deepEqual((await viewer.rows('#functions'))[0], ['60.0%', '750 ms', '60.0%', '750 ms', 'hash', 'program']);
-  deepEqual(await viewer.rows('#callers'), [['40.0%', '500 ms', 'walk'], ['20.0%', '250 ms', 'start']]);
+  deepEqual((await viewer.rows('#functions'))[0],
+    ['60.0%', '750 ms', '60.0%', '750 ms', 'hash', 'program']);
+  deepEqual(await viewer.rows('#callers'),
+    [['40.0%', '500 ms', 'walk'], ['20.0%', '250 ms', 'start']]);
   await page.click('#callers :text-is("walk")');
   equal(await viewer.text('#chosen-figures'), 'self 0.0% · total 40.0%');
-  deepEqual(await viewer.rows('#callers'), [['40.0%', '500 ms', 'main'], ['24.0%', '300 ms', 'walk']]);
-  deepEqual(await viewer.rows('#callees'), [['40.0%', '500 ms', 'hash'], ['24.0%', '300 ms', 'walk']]);
+  deepEqual(await viewer.rows('#callers'),
+    [['40.0%', '500 ms', 'main'], ['24.0%', '300 ms', 'walk']]);
+  deepEqual(await viewer.rows('#callees'),
+    [['40.0%', '500 ms', 'hash'], ['24.0%', '300 ms', 'walk']]);
   await page.click('[data-sort=total]');
   deepEqual((await functionNames(viewer)).slice(0, 4), ['main', 'hash', 'walk', 'parse']);
   await page.click('[data-sort=name]');
@@ -107,7 +113,8 @@ testPage('shop', 'the table sorts, and has callers and callees', async (viewer, 
   deepEqual((await functionNames(viewer)).slice(0, 3), ['walk', 'start', 'read']);
 
   await page.selectOption('#event', 'page-faults');
-  deepEqual((await viewer.rows('#functions')).at(-1), ['80.0%', '1,600', '80.0%', '1,600', 'fault', '[kernel]']);
+  deepEqual((await viewer.rows('#functions')).at(-1),
+    ['80.0%', '1,600', '80.0%', '1,600', 'fault', '[kernel]']);
 });
 
 testPage('shop', 'the keyboard is enough, in a narrow window too', async (viewer, page) => {
@@ -131,7 +138,8 @@ testPage('shop', 'the keyboard is enough, in a narrow window too', async (viewer
 
 testPage('waits', 'a range cuts waits, and shares go by time', async (viewer, page) => {
   equal(await viewer.text('#frame'), 'all 100.0% · 1.00 s');
-  deepEqual((await viewer.rows('#functions'))[0].slice(0, 5), ['60.0%', '600 ms', '60.0%', '600 ms', 'sleep']);
+  deepEqual((await viewer.rows('#functions'))[0].slice(0, 5),
+    ['60.0%', '600 ms', '60.0%', '600 ms', 'sleep']);
   const states = await Promise.all([0.1, 0.5, 0.9].map((x) => viewer.pixel('#overview', x, 0.5)));
   equal(new Set(states.map(String)).size, 3);
   await viewer.typeTime('#from', 0.1005);
@@ -172,7 +180,8 @@ testPage('crowd', 'thousands of threads and frames can all be reached', async (v
   await page.click('#quality');
   match(await viewer.text('#facts'), /Truncated 1: deeper than the copy of the stack/);
   await viewer.press('Escape');
-  deepEqual((await viewer.hoverFrame(1, 0.6)).slice(0, 2), ['3,000 frames too narrow to draw', '75.0% · 3.00 s']);
+  deepEqual((await viewer.hoverFrame(1, 0.6)).slice(0, 2),
+    ['3,000 frames too narrow to draw', '75.0% · 3.00 s']);
   await viewer.clickFrame(1, 0.6);
   match(await viewer.text('#frame'), /^task\d+ <0.1% · 1.00 ms in 1 sample$/);
   await page.fill('#search', 'bottom');
