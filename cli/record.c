@@ -9,6 +9,7 @@
 #include "record_summary.h"
 #include "recorder/recorder.h"
 #include "run.h"
+#include "shipping.h"
 #include "signals.h"
 #include "status_line.h"
 #include "text.h"
@@ -19,6 +20,7 @@
 enum {
     OPTION_CALL_GRAPH = OPTION_FIRST_OWN,
     OPTION_OFF_CPU,
+    OPTION_ROTATE,
 };
 
 static const struct option options[] = {
@@ -28,13 +30,42 @@ static const struct option options[] = {
     {"output", required_argument, NULL, 'o'},
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
     {"off-cpu", no_argument, NULL, OPTION_OFF_CPU},
+    {"rotate", required_argument, NULL, OPTION_ROTATE},
+    SHIPPING_OPTIONS,
     {0},
 };
 
-static void parse(int argc, char **argv, struct collection *collection, struct debug_options *debug,
-                  struct ringtail_recorder_options *recording)
+struct request {
+    struct collection collection;
+    struct debug_options debug;
+    struct shipping_options shipping;
+    struct ringtail_recorder_options recording;
+    uint64_t rotation_ns;
+};
+
+static void request_free(struct request *request)
+{
+    collection_free(&request->collection);
+    debug_options_free(&request->debug);
+    shipping_options_free(&request->shipping);
+}
+
+static void check_path(const struct command *command, const struct request *request)
+{
+    const char *path = request->recording.path;
+    struct stat status;
+    if (rt_equal(path, "-"))
+        exit_usage(command, "a recording does not go to standard output; give -o a file or a pipe");
+    if (request->rotation_ns && (!*path || path[strlen(path) - 1] == '/' ||
+                                 (stat(path, &status) == 0 && !S_ISREG(status.st_mode))))
+        exit_usage(command,
+                   "with --rotate, -o tells how the files' names begin, as DIR/day.rt does");
+}
+
+static void parse(int argc, char **argv, struct request *request)
 {
     const struct command *command = &record_command;
+    struct ringtail_recorder_options *recording = &request->recording;
     for (int option;
          (option = next_option(command, argc, argv, "+o:g" TARGET_LETTERS SAMPLING_LETTERS,
                                options)) != -1;) {
@@ -44,15 +75,19 @@ static void parse(int argc, char **argv, struct collection *collection, struct d
             parse_call_graph(command, optarg, recording);
         else if (option == OPTION_OFF_CPU)
             recording->flags |= RINGTAIL_RECORDER_OFF_CPU;
+        else if (option == OPTION_ROTATE)
+            request->rotation_ns =
+                (uint64_t)(parse_decimal(command, "--rotate", optarg, 1, 1e9) * 1e9);
         /* -g is perf's way to ask for stacks, which are the default here. */
-        else if (option != 'g' && !debug_options_take(debug, option))
-            collection_take_option(collection, command, option);
+        else if (option != 'g' && !debug_options_take(&request->debug, option) &&
+                 !shipping_take_option(&request->shipping, command, option))
+            collection_take_option(&request->collection, command, option);
     }
-    recording->debug_dirs = debug->folders.items;
-    recording->flags |= debug->debuginfod ? RINGTAIL_RECORDER_DEBUGINFOD : 0;
-    if (rt_equal(recording->path, "-"))
-        exit_usage(command, "a recording does not go to standard output; give -o a file or a pipe");
-    collection_finish(collection, command, argv + optind);
+    recording->debug_dirs = request->debug.folders.items;
+    recording->flags |= request->debug.debuginfod ? RINGTAIL_RECORDER_DEBUGINFOD : 0;
+    check_path(command, request);
+    shipping_finish_options(&request->shipping, command, request->rotation_ns);
+    collection_finish(&request->collection, command, argv + optind);
 }
 
 static void draw_status(struct ringtail_recorder *recorder)
@@ -64,9 +99,9 @@ static void draw_status(struct ringtail_recorder *recorder)
     const uint64_t truncated = __atomic_load_n(&worker->truncated, __ATOMIC_RELAXED);
     char text[256];
     snprintf(text, sizeof text, "ringtail: %.1f s, %s sample%s, %s truncated, %s lost, %s%s",
-             (double)(rt_system_now(CLOCK_MONOTONIC) - recorder->started) / 1e9,
+             (double)(rt_system_now(CLOCK_MONOTONIC) - recorder->checkpoints.started) / 1e9,
              grouped(samples).text, plural(samples), grouped(truncated).text,
-             grouped(stats.lost).text,
+             grouped(stats.lost + recorder->checkpoints.dropped).text,
              as_size(__atomic_load_n(&worker->bytes_written, __ATOMIC_RELAXED)).text,
              stats.command_pid ? "" : " (Ctrl-C stops)");
     status_line_draw(text);
@@ -102,26 +137,58 @@ static void recorder_close(struct ringtail_recorder **recorder)
     ringtail_recorder_close(*recorder);
 }
 
+static void tell_begun(void *shipping, const char *path)
+{
+    shipping_interval_begun(shipping, path);
+}
+
+static void tell_seen(void *shipping, int pid)
+{
+    shipping_process_seen(shipping, pid);
+}
+
+static void tell_finished(void *shipping, const char *path)
+{
+    shipping_interval_finished(shipping, path);
+}
+
+static int open_recorder(struct request *request, struct shipping *shipping,
+                         struct ringtail_recorder **recorder, struct ringtail_error *error)
+{
+    struct collection *collection = &request->collection;
+    RT_SCOPED(config_free) struct ringtail_config *config = NULL;
+    RT_TRY(collection_configure(collection, "cpu-clock", (struct ringtail_event_options){0},
+                                &config, error));
+    const struct rt_recorder_extras extras = {&collection->labels,
+                                              request->rotation_ns,
+                                              {tell_begun, tell_seen, tell_finished, shipping}};
+    return rt_recorder_open(config, &extras, &collection->session, &request->recording, recorder,
+                            error);
+}
+
 static int run_record(int argc, char **argv)
 {
-    RT_SCOPED(collection_free) struct collection collection = {0};
-    struct ringtail_recorder_options recording = {.size = sizeof recording,
-                                                  .path = RT_DEFAULT_RECORDING};
-    RT_SCOPED(debug_options_free) struct debug_options debug = {0};
-    parse(argc, argv, &collection, &debug, &recording);
+    RT_SCOPED(request_free)
+    struct request request = {
+        .recording = {.size = sizeof request.recording, .path = RT_DEFAULT_RECORDING}};
+    parse(argc, argv, &request);
+    struct collection *collection = &request.collection;
+    const char *path = request.recording.path;
 
     struct ringtail_error error = {.size = sizeof error};
     RT_SCOPED(run_release) struct run run = {0};
-    RT_SCOPED(config_free) struct ringtail_config *config = NULL;
+    /* It outlives the recorder, whose thread calls it. */
+    RT_SCOPED(shipping_free) struct shipping *shipping = NULL;
     RT_SCOPED(recorder_close) struct ringtail_recorder *recorder = NULL;
-    __attribute__((unused)) RT_SCOPED(rt_close) int pipe_fd = await_reader(recording.path);
-    run_prepare(&run, &collection);
-    if (collection_configure(&collection, "cpu-clock", (struct ringtail_event_options){0}, &config,
-                             &error) < 0 ||
-        rt_recorder_open(config, &collection.labels, &collection.session, &recording, &recorder,
-                         &error) < 0) {
-        collection_say_error(&collection, &error);
-        return collection_failure_status(&collection);
+    if (shipping_open(&request.shipping, path, &collection->session, &shipping, &error) < 0) {
+        say_error(&error);
+        return collection_failure_status(collection);
+    }
+    __attribute__((unused)) RT_SCOPED(rt_close) int pipe_fd = await_reader(path);
+    run_prepare(&run, collection);
+    if (open_recorder(&request, shipping, &recorder, &error) < 0) {
+        collection_say_error(collection, &error);
+        return collection_failure_status(collection);
     }
     if (!run_begin(&run, ringtail_recorder_session(recorder)))
         return run_start_failure_status(&run);
@@ -135,8 +202,11 @@ static int run_record(int argc, char **argv)
         say("recording has stopped; what was written before stays readable");
     } else {
         print_record_summary(&recorder->worker);
-        print_next_step(&run, &recorder->worker);
     }
+    const bool shipped = shipping_close(shipping);
+    if (!failed)
+        print_next_step(&run, &recorder->worker);
+    failed |= !shipped;
     return run_end(&run, failed);
 }
 
@@ -160,7 +230,10 @@ const struct command record_command = {
         "      --call-graph MODE   dwarf (the default), dwarf,BYTES for a smaller stack copy,\n"
         "                          fp for frame pointers, or none\n"
         "      --off-cpu           record waits too, each under the stack that began "
-        "it\n" DEBUG_HELP "\n" TARGET_HELP "\n"
+        "it\n" DEBUG_HELP "\n"
+        "Running all day:\n"
+        "      --rotate SECONDS    a file for each interval: -o day.rt gives "
+        "day-TIMESTAMP.rt\n" SHIPPING_HELP "\n" TARGET_HELP "\n"
         "The exit status is the command's own, 127 if it is not found, 126 if it cannot be run,\n"
         "and 125 if ringtail fails.\n"
         "\n"
@@ -171,5 +244,6 @@ const struct command record_command = {
         "  ringtail record --off-cpu -p 1234 -d 1\n"
         "  ringtail record --debug-dir symbols/ -- ./stripped-program\n"
         "  ringtail record -e '{cpu-clock,page-faults}' -- ./program\n"
+        "  sudo ringtail record -a -F 99 --rotate 60 --keep 1440 -o /var/lib/ringtail/day.rt\n"
         "  sudo ringtail record -e syscalls:sys_enter_write --filter 'fd == 2' -- ./program\n",
 };

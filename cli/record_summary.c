@@ -46,10 +46,10 @@ static void print_idleness(const struct run *run, const struct rt_profile *profi
                 as_duration(totals->cpu_ns).text, as_duration(watched).text);
 }
 
-void print_next_step(const struct run *run, const struct rt_worker *worker)
+void print_next_step(const struct run *run, struct rt_worker *worker)
 {
-    const struct rt_profile *profile = &worker->builder.profile;
-    const char *path = worker->output.path;
+    const struct rt_profile *profile = rt_worker_outcome(worker);
+    const char *path = worker->files.output.path;
     const struct style style = style_of(stderr);
     if (run->resume_at) {
         fputs("No samples: the recording ended before its delay (-D) did.\n", stderr);
@@ -71,9 +71,18 @@ void print_next_step(const struct run *run, const struct rt_worker *worker)
     fprintf(stderr, "%s\n", style.plain);
 }
 
-void print_record_summary(const struct rt_worker *worker)
+static void print_files(const struct rt_files *files)
 {
-    const struct rt_profile *profile = &worker->builder.profile;
+    print_label(stderr, files->count > 1 ? "files" : "file");
+    if (files->count > 1)
+        fprintf(stderr, "%s, up to ", grouped(files->count).text);
+    print_name(stderr, files->output.path);
+    fprintf(stderr, ", %s%s\n", as_size(files->bytes).text, files->count > 1 ? " in all" : "");
+}
+
+void print_record_summary(struct rt_worker *worker)
+{
+    const struct rt_profile *profile = rt_worker_outcome(worker);
     fputs("ringtail: ", stderr);
     if (profile->events.count == 1)
         print_event(stderr, profile, 0);
@@ -88,7 +97,5 @@ void print_record_summary(const struct rt_worker *worker)
     }
     print_ending(profile);
     print_quality(stderr, profile);
-    print_label(stderr, "file");
-    print_name(stderr, worker->output.path);
-    fprintf(stderr, ", %s\n", as_size(worker->writer.bytes_written).text);
+    print_files(&worker->files);
 }

@@ -105,8 +105,8 @@ static int open_recorder(struct top *top, struct ringtail_error *error)
     top->recording.callback = top_live_add;
     top->recording.context = &top->live;
     guard_lend(&top->guard);
-    int result = rt_recorder_open(top->config, &collection->labels, &collection->session,
-                                  &top->recording, &top->recorder, error);
+    int result = rt_recorder_open(top->config, &(struct rt_recorder_extras){&collection->labels},
+                                  &collection->session, &top->recording, &top->recorder, error);
     guard_take_back(&top->guard);
     RT_TRY(result);
     RT_TRY_MEMORY(error, top_live_prepare(&top->live, top->recorder));
@@ -192,7 +192,7 @@ static void print_summary(struct top *top)
     if (!top->path)
         return;
     print_label(stderr, "file");
-    print_name(stderr, top->recorder->worker.output.path);
+    print_name(stderr, top->recorder->worker.files.output.path);
     putc('\n', stderr);
 }
 
@@ -227,7 +227,7 @@ static int run_top(int argc, char **argv)
         return run_start_failure_status(&top.run);
     }
     top.live.recording_fd =
-        open(top.recorder->worker.output.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        open(top.recorder->worker.files.output.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     remove_scratch(&top);
 
     const bool failed = show_until_done(&top, &error) < 0;

@@ -61,13 +61,11 @@ void top_live_publish(struct top_live *live, bool ended)
     const struct ringtail_recorder *recorder = live->recorder;
     struct ringtail_session_stats stats = {.size = sizeof stats};
     ringtail_session_stats(recorder->session, &stats);
-    uint64_t lost = stats.lost + recorder->dropped_side_band;
-    rt_vector_each(event, &recorder->events)
-        lost += event->dropped;
+    const uint64_t lost = stats.lost + recorder->checkpoints.dropped;
     /* The rings must not wait while the screen sorts, and the next turn will do as well. */
     if ((ended ? pthread_mutex_lock : pthread_mutex_trylock)(&live->lock) != 0)
         return;
-    live->progress.duration_ns = rt_system_now(CLOCK_MONOTONIC) - recorder->started;
+    live->progress.duration_ns = rt_system_now(CLOCK_MONOTONIC) - recorder->checkpoints.started;
     live->progress.lost = lost;
     live->progress.fallbacks = stats.fallbacks;
     live->progress.throttled = stats.throttles;

@@ -75,13 +75,38 @@ int rt_modules_init(struct rt_modules *modules)
     return modules->kernel && modules->anonymous && modules->unknown ? 0 : -ENOMEM;
 }
 
+static void module_free(struct rt_module *module)
+{
+    rt_object_free(module->object);
+    free(module->path);
+    free(module);
+}
+
+int rt_modules_keep(struct rt_modules *modules, const bool *needed)
+{
+    RT_SCOPED(rt_map_free) struct rt_map old = modules->known;
+    modules->known = (struct rt_map){0};
+    int result = 0;
+    rt_map_each(entry, &old)
+        if (result == 0 && needed[((struct rt_module *)(uintptr_t)entry->value)->index])
+            result = rt_map_put(&modules->known, entry->a, entry->b, entry->value);
+    uint32_t count = 0;
+    rt_vector_each(module, &modules->all) {
+        if (!needed[(*module)->index]) {
+            module_free(*module);
+            continue;
+        }
+        (*module)->index = count;
+        modules->all.items[count++] = *module;
+    }
+    modules->all.count = count;
+    return result;
+}
+
 void rt_modules_free(struct rt_modules *modules)
 {
-    rt_vector_each(module, &modules->all) {
-        rt_object_free((*module)->object);
-        free((*module)->path);
-        free(*module);
-    }
+    rt_vector_each(module, &modules->all)
+        module_free(*module);
     rt_vector_free(&modules->all);
     rt_map_free(&modules->known);
     rt_debug_search_free(&modules->debug_search);

@@ -63,6 +63,12 @@ struct rt_modules {
 int rt_modules_init(struct rt_modules *modules);
 void rt_modules_free(struct rt_modules *modules);
 
+/*
+ * Frees the modules that are not `needed`, which is by index, and renumbers the rest in their
+ * order. Tables by index must be thinned likewise, first.
+ */
+int rt_modules_keep(struct rt_modules *modules, const bool *needed);
+
 /* The module of this name that has no file, which is made if it is new. NULL for lack of memory. */
 struct rt_module *rt_modules_named(struct rt_modules *modules, enum rt_module_kind kind,
                                    const char *name);

@@ -88,15 +88,7 @@ static int add_notes(struct rt_profile *to, const struct rt_profile *from, const
 
 static void add_totals(struct rt_totals_row *sum, const struct rt_totals_row *more, bool first)
 {
-    sum->duration_ns += more->duration_ns;
-    sum->lost += more->lost;
-    sum->lost_side_band += more->lost_side_band;
-    sum->dropped += more->dropped;
-    sum->late += more->late;
-    sum->undecodable += more->undecodable;
-    sum->throttles += more->throttles;
-    sum->cpu_ns += more->cpu_ns;
-    sum->unsampled_cpu_ns += more->unsampled_cpu_ns;
+    rt_totals_sum(sum, more);
     sum->finished = more->finished && (first || sum->finished);
     sum->command_status =
         first || sum->command_status == more->command_status ? more->command_status : 0;

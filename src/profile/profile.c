@@ -142,6 +142,20 @@ void rt_profile_count_totals(struct rt_profile *profile)
         profile->latest = profile->totals.items[profile->totals.count - 1];
 }
 
+void rt_totals_sum(struct rt_totals_row *sum, const struct rt_totals_row *more)
+{
+    sum->duration_ns += more->duration_ns;
+    sum->lost += more->lost;
+    sum->lost_side_band += more->lost_side_band;
+    sum->dropped += more->dropped;
+    sum->late += more->late;
+    sum->undecodable += more->undecodable;
+    sum->throttles += more->throttles;
+    sum->cpu_ns += more->cpu_ns;
+    sum->unsampled_cpu_ns += more->unsampled_cpu_ns;
+    sum->unknown_wait_ns += more->unknown_wait_ns;
+}
+
 int rt_profile_summarize(struct rt_profile *profile)
 {
     profile->note_texts.count = 0;

@@ -247,6 +247,8 @@ int rt_profile_derive(struct rt_profile *profile);
 /* Each sample, and each row of totals, is counted once, after rt_profile_derive(). */
 void rt_profile_count_sample(struct rt_profile *profile, const struct rt_sample_row *sample);
 void rt_profile_count_totals(struct rt_profile *profile);
+/* Adds all but how it ended. */
+void rt_totals_sum(struct rt_totals_row *sum, const struct rt_totals_row *more);
 /* Fills `summary`, which stays good until a string is added. */
 int rt_profile_summarize(struct rt_profile *profile);
 

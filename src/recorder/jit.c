@@ -269,6 +269,39 @@ int rt_jit_catch_up(struct rt_jit *jit, bool last)
     return 0;
 }
 
+static int forget_sites(struct rt_profile *profile, struct rt_jit_target *target)
+{
+    RT_TRY(note_files(profile, target));
+    RT_TRY(note_names(profile, target));
+    rt_jit_sites_free(&target->sites);
+    target->sites = (struct rt_jit_sites){0};
+    target->samples = 0;
+    return 0;
+}
+
+int rt_jit_end_profile(struct rt_jit *jit)
+{
+    struct rt_profile *profile = jit->stacks->locations.profile;
+    rt_map_each(entry, &jit->running)
+        RT_TRY(forget_sites(profile, (struct rt_jit_target *)(uintptr_t)entry->value));
+    while (jit->waiting.count) {
+        struct rt_jit_target *target = jit->waiting.items[jit->waiting.count - 1];
+        RT_TRY(note_names(profile, target));
+        target_free(target);
+        jit->waiting.count--;
+    }
+    return 0;
+}
+
+void rt_jit_mark_modules(const struct rt_jit *jit, bool *needed)
+{
+    rt_map_each(entry, &jit->running) {
+        const struct rt_jit_target *target = (const void *)(uintptr_t)entry->value;
+        if (target->runtime)
+            needed[target->runtime->index] = true;
+    }
+}
+
 void rt_jit_free(struct rt_jit *jit)
 {
     rt_map_each(entry, &jit->running)

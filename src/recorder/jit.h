@@ -38,4 +38,9 @@ int rt_jit_name_frames(struct rt_jit *jit, const struct ringtail_record *record,
 /* Adds the names that have come late, and notes on those that never will. */
 int rt_jit_catch_up(struct rt_jit *jit, bool last);
 
+/* Adds the notes on the processes that go on, and forgets their locations in the profile. */
+int rt_jit_end_profile(struct rt_jit *jit);
+/* Sets `needed`, by index, for each module that it refers to. */
+void rt_jit_mark_modules(const struct rt_jit *jit, bool *needed);
+
 void rt_jit_free(struct rt_jit *jit);

@@ -33,15 +33,19 @@ struct rt_event_progress {
     uint64_t dropped_weight;
 };
 
-/* The totals so far, and the cue to write. */
+/* The totals so far, of the interval if there is rotation, and the cue to write. */
 struct rt_checkpoint {
     struct rt_message header;
     struct ringtail_session_stats session;
     /* On the session's clock. Nearly every record from before it has been sent. */
     uint64_t time;
+    /* The same moment on CLOCK_REALTIME. */
+    uint64_t wall_time;
     uint64_t duration_ns;
     uint64_t dropped_side_band;
     bool last;
+    /* The file ends here, and another begins. */
+    bool rotates;
     /* One for each of the profile's events. */
     struct rt_event_progress events[];
 };

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "base/error.h"
 #include "base/macros.h"
@@ -73,10 +74,31 @@ int rt_output_open(struct rt_output *output, const char *path, struct ringtail_e
     return 0;
 }
 
+int rt_output_open_stamped(struct rt_output *output, const char *stem, uint64_t wall_time,
+                           struct ringtail_error *error)
+{
+    *output = (struct rt_output){.fd = -1};
+    char path[PATH_MAX + 48];
+    for (time_t second = (time_t)(wall_time / RT_SECOND); output->fd < 0; second++) {
+        char stamp[32];
+        strftime(stamp, sizeof stamp, "%Y%m%dT%H%M%SZ", gmtime_r(&second, &(struct tm){0}));
+        snprintf(path, sizeof path, "%.*s-%s.rt", PATH_MAX, stem, stamp);
+        output->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        if (output->fd < 0 && errno != EEXIST)
+            return fail(path, rt_errno(), error);
+    }
+    output->path = strdup(path);
+    output->temporary = strdup(path);
+    if (output->path && output->temporary)
+        return 0;
+    unlink(path);
+    return rt_fail_memory(error);
+}
+
 int rt_output_commit(struct rt_output *output)
 {
     RT_SCOPED_FREE char *temporary = RT_TAKE(output->temporary);
-    if (!temporary)
+    if (!temporary || rt_equal(temporary, output->path))
         return 0;
     char old[PATH_MAX + sizeof OLD];
     snprintf(old, sizeof old, "%s" OLD, output->path);

@@ -15,6 +15,13 @@ struct rt_output {
 int rt_output_open(struct rt_output *output, const char *path, struct ringtail_error *error);
 
 /*
+ * Likewise for a new file STEM-YYYYMMDDTHHMMSSZ.rt, by `wall_time` in UTC, or by the first later
+ * second that no file has.
+ */
+int rt_output_open_stamped(struct rt_output *output, const char *stem, uint64_t wall_time,
+                           struct ringtail_error *error);
+
+/*
  * Renames an earlier file to PATH.old, and puts the new one in its place. If that fails, the
  * recording stays where it is, and `path` says where that is.
  */

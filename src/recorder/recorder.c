@@ -10,8 +10,6 @@
 
 /* Seconds of backlog at the highest rates. Past it, samples are dropped and counted. */
 #define QUEUE_LIMIT ((size_t)256 << 20)
-/* With the time it takes to get there, a batch reaches the file at least once a second. */
-#define CHECKPOINT_INTERVAL (750 * RT_MILLISECOND)
 
 static int prepare_profile(struct ringtail_recorder *recorder, const struct ringtail_config *config,
                            const rt_names *labels, const struct ringtail_session_options *target)
@@ -25,8 +23,9 @@ static int prepare_profile(struct ringtail_recorder *recorder, const struct ring
     RT_TRY(rt_setup_add_events(&builder->profile, config, labels, recorder->session));
     if (recorder->worker.waits.events.wanted)
         RT_TRY(rt_wait_events_describe(&recorder->worker.waits.events, &builder->profile));
-    while (recorder->events.count < builder->profile.events.count)
-        RT_TRY(rt_vector_push(&recorder->events, (struct rt_event_progress){0}));
+    RT_TRY(rt_checkpoints_init(&recorder->checkpoints, recorder->session, &recorder->worker.queue,
+                               builder->profile.events.count));
+    RT_TRY(rt_profile_init(&recorder->worker.overall));
     return rt_setup_describe_run(&builder->profile, target, &recorder->run);
 }
 
@@ -48,13 +47,14 @@ static int open_session_with_waits(struct ringtail_recorder *recorder,
 }
 
 static int prepare(struct ringtail_recorder *recorder, const struct ringtail_config *config,
-                   const rt_names *labels, const struct ringtail_session_options *target,
+                   const struct rt_recorder_extras *extras,
+                   const struct ringtail_session_options *target,
                    const struct ringtail_recorder_options *options, struct ringtail_error *error)
 {
     RT_TRY(options->flags & RINGTAIL_RECORDER_OFF_CPU
                ? open_session_with_waits(recorder, config, *target, options, error)
                : rt_setup_session(config, target, options, &recorder->session, error));
-    int result = prepare_profile(recorder, config, labels, target);
+    int result = prepare_profile(recorder, config, extras->labels, target);
     if (result < 0)
         return rt_fail(error, result, "cannot prepare the profile: %s", rt_strerror(result));
     RT_TRY(rt_debug_search_init(&recorder->worker.builder.tasks.modules.debug_search,
@@ -62,10 +62,13 @@ static int prepare(struct ringtail_recorder *recorder, const struct ringtail_con
                                 error));
     if (!options->path && options->callback)
         return 0;
-    RT_TRY(rt_output_open(&recorder->worker.output,
-                          options->path ? options->path : RT_DEFAULT_RECORDING, error));
+    struct rt_worker *worker = &recorder->worker;
+    RT_TRY(rt_files_open(&worker->files, options->path ? options->path : RT_DEFAULT_RECORDING,
+                         extras->rotation_ns, error));
+    worker->files.watcher = extras->watcher;
+    recorder->checkpoints.rotation_ns = extras->rotation_ns;
     /* A full disk shows now, before the command runs. */
-    return rt_worker_flush(&recorder->worker, error);
+    return rt_files_flush(&worker->files, &worker->builder.profile, error);
 }
 
 int ringtail_recorder_open(const struct ringtail_config *config,
@@ -73,10 +76,11 @@ int ringtail_recorder_open(const struct ringtail_config *config,
                            const struct ringtail_recorder_options *options,
                            struct ringtail_recorder **recorder, struct ringtail_error *error)
 {
-    return rt_recorder_open(config, NULL, target, options, recorder, error);
+    return rt_recorder_open(config, &(struct rt_recorder_extras){0}, target, options, recorder,
+                            error);
 }
 
-int rt_recorder_open(const struct ringtail_config *config, const rt_names *labels,
+int rt_recorder_open(const struct ringtail_config *config, const struct rt_recorder_extras *extras,
                      const struct ringtail_session_options *target,
                      const struct ringtail_recorder_options *options,
                      struct ringtail_recorder **recorder, struct ringtail_error *error)
@@ -93,14 +97,14 @@ int rt_recorder_open(const struct ringtail_config *config, const rt_names *label
     if (!made)
         return rt_fail_memory(error);
     rt_queue_init(&made->worker.queue, QUEUE_LIMIT);
-    made->worker.output.fd = -1;
+    made->worker.files.output.fd = -1;
     made->worker.waits.stacks.builder = &made->worker.builder;
     made->worker.callback = our_options.callback;
     made->worker.context = our_options.context;
     made->worker.follows_command = our_target.command && !our_target.cgroup &&
                                    !our_target.pid_count && !our_target.tid_count &&
                                    !(our_target.flags & RINGTAIL_SESSION_MACHINE);
-    int result = prepare(made, config, labels, &our_target, &our_options, error);
+    int result = prepare(made, config, extras, &our_target, &our_options, error);
     if (result < 0)
         ringtail_recorder_close(made);
     else
@@ -112,21 +116,18 @@ int rt_recorder_open(const struct ringtail_config *config, const rt_names *label
 static int begin_file(struct ringtail_recorder *recorder)
 {
     struct rt_worker *worker = &recorder->worker;
-    RT_TRY(rt_vector_push(&worker->builder.profile.runs, recorder->run));
-    int result = rt_output_commit(&worker->output);
-    if (result == 0)
-        return 0;
-    return rt_profile_note(&worker->builder.profile, RT_NOTE_WARNING, "not-renamed",
-                           "The recording stays at %s, as it could not be renamed: %s.",
-                           worker->output.path, rt_strerror(result));
+    struct rt_profile *profile = &worker->builder.profile;
+    worker->preamble = (struct rt_preamble){profile->strings.count, profile->notes.count};
+    RT_TRY(rt_vector_push(&profile->runs, recorder->run));
+    return rt_files_begin(&worker->files, profile);
 }
 
 int ringtail_recorder_start(struct ringtail_recorder *recorder, struct ringtail_error *error)
 {
-    if (recorder->started)
+    if (recorder->checkpoints.started)
         return rt_fail(error, -EALREADY, "the recorder has been started before");
     RT_TRY(rt_worker_start(&recorder->worker, error));
-    recorder->started = rt_system_now(CLOCK_MONOTONIC);
+    rt_checkpoints_start(&recorder->checkpoints);
     recorder->run.start_time = ringtail_session_now(recorder->session);
     recorder->run.start_wall_time = rt_system_now(CLOCK_REALTIME);
     int result = ringtail_session_start(recorder->session, error);
@@ -144,54 +145,7 @@ static int enqueue(const struct ringtail_record *record, void *context)
     struct ringtail_recorder *recorder = context;
     if (rt_message_send_record(&recorder->worker.queue, record))
         return recorder->watch.session ? rt_watch_apply(&recorder->watch, record) : 0;
-    if (record->kind != RINGTAIL_RECORD_SAMPLE) {
-        recorder->dropped_side_band++;
-    } else if ((size_t)record->event < recorder->events.count) {
-        recorder->events.items[record->event].dropped++;
-        recorder->events.items[record->event].dropped_weight += record->sample->period;
-    }
-    return 0;
-}
-
-static int read_totals(struct ringtail_recorder *recorder, struct ringtail_session_stats *stats)
-{
-    for (size_t i = 0; i < recorder->events.count; i++) {
-        struct ringtail_event_stats event = {.size = sizeof event};
-        /* The profile's events for waits outnumber the session's. */
-        const int result = ringtail_session_event_stats(recorder->session, i, &event);
-        if (result == -ERANGE)
-            break;
-        RT_TRY(result);
-        recorder->events.items[i].count = event.count;
-        recorder->events.items[i].unsampled = event.unsampled;
-        recorder->events.items[i].lost = event.lost;
-    }
-    return ringtail_session_stats(recorder->session, stats);
-}
-
-static int send_checkpoint(struct ringtail_recorder *recorder, bool last,
-                           struct ringtail_error *error)
-{
-    const uint64_t now = rt_system_now(CLOCK_MONOTONIC);
-    recorder->next_checkpoint = now + CHECKPOINT_INTERVAL;
-    struct ringtail_session_stats stats = {.size = sizeof stats};
-    int result = read_totals(recorder, &stats);
-    if (result < 0)
-        return rt_fail(error, result, "cannot read the events' counts: %s", rt_strerror(result));
-
-    const size_t events_size = recorder->events.count * sizeof *recorder->events.items;
-    struct rt_checkpoint *checkpoint =
-        rt_queue_reserve(&recorder->worker.queue, sizeof *checkpoint + events_size, true);
-    if (!checkpoint)
-        return last ? rt_fail_memory(error) : 0;
-    checkpoint->header.kind = RT_MESSAGE_CHECKPOINT;
-    checkpoint->session = stats;
-    checkpoint->time = recorder->drained;
-    checkpoint->duration_ns = now - recorder->started;
-    checkpoint->dropped_side_band = recorder->dropped_side_band;
-    checkpoint->last = last;
-    memcpy(checkpoint->events, recorder->events.items, events_size);
-    rt_queue_send(&recorder->worker.queue, true);
+    rt_checkpoints_count_drop(&recorder->checkpoints, record);
     return 0;
 }
 
@@ -208,10 +162,8 @@ int ringtail_recorder_poll(struct ringtail_recorder *recorder, int timeout_ms,
     rt_watch_notice_pause(&recorder->watch, ringtail_session_now(recorder->session));
     RT_TRY(ringtail_session_poll(recorder->session, recorder->watch.behind ? 0 : timeout_ms,
                                  enqueue, recorder, error));
-    recorder->drained = ringtail_session_now(recorder->session);
+    RT_TRY(rt_checkpoints_send_if_due(&recorder->checkpoints, error));
     rt_watch_glimpse(&recorder->watch);
-    if (rt_system_now(CLOCK_MONOTONIC) >= recorder->next_checkpoint)
-        RT_TRY(send_checkpoint(recorder, false, error));
     rt_queue_send(&worker->queue, false);
     RT_TRY(rt_worker_check(worker, error));
     return !ringtail_session_finished(recorder->session) &&
@@ -222,12 +174,12 @@ static int drain_to_the_end(struct ringtail_recorder *recorder, struct ringtail_
 {
     rt_watch_notice_pause(&recorder->watch, ringtail_session_now(recorder->session));
     int result = ringtail_session_stop(recorder->session);
-    recorder->drained = ringtail_session_now(recorder->session);
+    const uint64_t stopped = ringtail_session_now(recorder->session);
     if (result < 0)
         return rt_fail(error, result, "cannot stop the events: %s", rt_strerror(result));
     while (!ringtail_session_finished(recorder->session))
         RT_TRY(ringtail_session_poll(recorder->session, 0, enqueue, recorder, error));
-    return send_checkpoint(recorder, true, error);
+    return rt_checkpoints_send(&recorder->checkpoints, RT_CHECKPOINT_LAST, stopped, error);
 }
 
 int ringtail_recorder_finish(struct ringtail_recorder *recorder,
@@ -241,13 +193,10 @@ int ringtail_recorder_finish(struct ringtail_recorder *recorder,
     rt_worker_join(worker);
     RT_TRY(result);
     RT_TRY(rt_worker_check(worker, error));
-    result = rt_output_close(&worker->output);
-    if (result < 0)
-        return rt_fail(error, result, "cannot write %s: %s", worker->output.path,
-                       rt_strerror(result));
-    RT_TRY_MEMORY(error, rt_profile_summarize(&worker->builder.profile));
+    RT_TRY(rt_files_finish(&worker->files, error));
+    RT_TRY_MEMORY(error, rt_profile_summarize(rt_worker_outcome(worker)));
     if (summary)
-        *summary = &worker->builder.profile.summary;
+        *summary = &rt_worker_outcome(worker)->summary;
     return 0;
 }
 
@@ -258,17 +207,18 @@ void ringtail_recorder_close(struct ringtail_recorder *recorder)
     struct rt_worker *worker = &recorder->worker;
     /* So that what has been drained reaches the file. */
     if (worker->running)
-        send_checkpoint(recorder, false, NULL);
+        rt_checkpoints_send(&recorder->checkpoints, RT_CHECKPOINT_BATCH,
+                            ringtail_session_now(recorder->session), NULL);
     rt_worker_join(worker);
     ringtail_session_close(recorder->session);
-    rt_output_free(&worker->output);
-    rt_writer_free(&worker->writer);
+    rt_files_free(&worker->files);
+    rt_profile_free(&worker->overall);
     rt_expansion_free(&worker->expansion);
     rt_watch_free(&recorder->watch);
     rt_waits_free(&worker->waits);
     rt_builder_free(&worker->builder);
     rt_queue_free(&worker->queue);
-    rt_vector_free(&recorder->events);
+    rt_checkpoints_free(&recorder->checkpoints);
     free(recorder);
 }
 

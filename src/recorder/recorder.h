@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "recorder/checkpoints.h"
 #include "recorder/watch.h"
 #include "recorder/worker.h"
 
@@ -10,18 +11,19 @@ struct ringtail_recorder {
     struct rt_worker worker;
     struct rt_watch watch;
     struct rt_run_row run;
-    /* The draining thread's count of what did not fit the queue. */
-    RT_VECTOR(struct rt_event_progress) events;
-    uint64_t dropped_side_band;
-    /* When the rings were last drained, or the events stopped, on the session's clock. */
-    uint64_t drained;
-    /* On CLOCK_MONOTONIC. */
-    uint64_t started;
-    uint64_t next_checkpoint;
+    struct rt_checkpoints checkpoints;
 };
 
-/* ringtail_recorder_open(), with the labels of rt_setup_add_events(). */
-int rt_recorder_open(const struct ringtail_config *config, const rt_names *labels,
+/* What the program can ask for, and the library's callers cannot. All zeros is nothing. */
+struct rt_recorder_extras {
+    /* As in rt_setup_add_events(). */
+    const rt_names *labels;
+    /* Start a new file this often. The path then only tells how their names begin. */
+    uint64_t rotation_ns;
+    struct rt_file_watcher watcher;
+};
+
+int rt_recorder_open(const struct ringtail_config *config, const struct rt_recorder_extras *extras,
                      const struct ringtail_session_options *target,
                      const struct ringtail_recorder_options *options,
                      struct ringtail_recorder **recorder, struct ringtail_error *error);

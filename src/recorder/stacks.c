@@ -120,15 +120,22 @@ bool rt_stacks_use_module(const struct rt_stacks *stacks, const struct rt_module
     return rt_map_get(&stacks->modules, module->index, 0);
 }
 
-void rt_stacks_free(struct rt_stacks *stacks)
+void rt_stacks_end_profile(struct rt_stacks *stacks)
 {
-    rt_namer_free(&stacks->namer);
-    rt_kernel_names_free(&stacks->kernel);
     rt_map_free(&stacks->nodes);
     rt_map_free(&stacks->located);
     rt_locations_free(&stacks->locations);
-    rt_naming_free(&stacks->naming);
     rt_map_free(&stacks->modules);
-    for (size_t i = 0; i < RT_RECENT_STACKS; i++)
+    for (size_t i = 0; i < RT_RECENT_STACKS; i++) {
         rt_vector_free(&stacks->recent[i].frames);
+        stacks->recent[i].node = 0;
+    }
+}
+
+void rt_stacks_free(struct rt_stacks *stacks)
+{
+    rt_stacks_end_profile(stacks);
+    rt_namer_free(&stacks->namer);
+    rt_kernel_names_free(&stacks->kernel);
+    rt_naming_free(&stacks->naming);
 }

@@ -46,4 +46,7 @@ int rt_stacks_place(struct rt_stacks *stacks, struct rt_code_address *code,
 /* Whether any stack so far has had a frame in this module. */
 bool rt_stacks_use_module(const struct rt_stacks *stacks, const struct rt_module *module);
 
+/* Forgets the profile's rows, and keeps what has been read of files and of the kernel. */
+void rt_stacks_end_profile(struct rt_stacks *stacks);
+
 void rt_stacks_free(struct rt_stacks *stacks);

@@ -50,7 +50,7 @@ int rt_totals_add(struct rt_profile *profile, const struct rt_checkpoint *checkp
         .undecodable = session->malformed + session->unknown,
         .throttles = session->throttles,
         .unknown_wait_ns = unknown_wait_ns,
-        .finished = checkpoint->last,
+        .finished = checkpoint->last || checkpoint->rotates,
         .command_status = (uint32_t)(session->command_status + 1),
     };
     bool has_clock = false;

@@ -352,7 +352,24 @@ int rt_waits_catch_up(struct rt_waits *waits, const struct rt_checkpoint *checkp
                                "--call-graph dwarf,8192, or fp."));
     }
     waits->lost = lost;
-    return charge_all(waits, checkpoint->time, checkpoint->last);
+    return charge_all(waits, checkpoint->time, checkpoint->last || checkpoint->rotates);
+}
+
+void rt_waits_end_profile(struct rt_waits *waits)
+{
+    rt_wait_stacks_reset(&waits->stacks);
+    waits->noted_sights = 0;
+    waits->lost = 0;
+}
+
+void rt_waits_mark_modules(const struct rt_waits *waits, bool *needed)
+{
+    rt_map_each(entry, &waits->threads) {
+        const struct thread *thread = (const void *)(uintptr_t)entry->value;
+        if (thread->stack.known)
+            rt_vector_each(frame, &thread->stack.frames)
+                needed[frame->module->index] = true;
+    }
 }
 
 void rt_waits_free(struct rt_waits *waits)

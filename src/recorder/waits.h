@@ -29,4 +29,8 @@ int rt_waits_pause(struct rt_waits *waits, const struct rt_pause_message *messag
 /* Charges the waits that are still open, up to the checkpoint. */
 int rt_waits_catch_up(struct rt_waits *waits, const struct rt_checkpoint *checkpoint);
 
+/* As rt_jit_end_profile() and rt_jit_mark_modules(). */
+void rt_waits_end_profile(struct rt_waits *waits);
+void rt_waits_mark_modules(const struct rt_waits *waits, bool *needed);
+
 void rt_waits_free(struct rt_waits *waits);

@@ -4,20 +4,8 @@
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "recorder/overall.h"
 #include "recorder/totals.h"
-
-int rt_worker_flush(struct rt_worker *worker, struct ringtail_error *error)
-{
-    struct rt_profile *profile = &worker->builder.profile;
-    int result =
-        worker->output.fd < 0 ? 0 : rt_writer_flush(&worker->writer, profile, worker->output.fd);
-    if (result < 0)
-        return rt_fail(error, result, "cannot write %s: %s", worker->output.path,
-                       rt_strerror(result));
-    rt_writer_drop_transient(&worker->writer, profile);
-    __atomic_store_n(&worker->bytes_written, worker->writer.bytes_written, __ATOMIC_RELAXED);
-    return 0;
-}
 
 /* Gives the callback the profile's samples from `first` on. */
 static int offer_samples(struct rt_worker *worker, size_t first)
@@ -57,6 +45,8 @@ static int take_checkpoint(struct rt_worker *worker, const struct rt_checkpoint 
     RT_TRY(rt_jit_catch_up(&builder->jit, checkpoint->last));
     RT_TRY(rt_builder_note_limits(builder));
     RT_TRY(note_unseen(worker, checkpoint));
+    if (checkpoint->rotates)
+        RT_TRY(rt_renew_conclude(builder));
     return rt_totals_add(&builder->profile, checkpoint, worker->waits.stacks.unknown_ns);
 }
 
@@ -81,12 +71,35 @@ static int take(struct rt_worker *worker, const struct rt_message *message)
     }
 }
 
+static int rotate(struct rt_worker *worker, const struct rt_checkpoint *checkpoint)
+{
+    struct rt_profile *profile = &worker->builder.profile;
+    RT_TRY(rt_files_finish(&worker->files, &worker->error));
+    RT_TRY_MEMORY(&worker->error, rt_renew(&worker->builder, &worker->waits, worker->preamble));
+    profile->runs.items[0].start_time = checkpoint->time;
+    profile->runs.items[0].start_wall_time = checkpoint->wall_time;
+    RT_TRY(rt_files_next(&worker->files, checkpoint->wall_time, &worker->error));
+    return rt_files_flush(&worker->files, profile, &worker->error);
+}
+
+static int write_batch(struct rt_worker *worker, const struct rt_checkpoint *checkpoint)
+{
+    struct rt_files *files = &worker->files;
+    RT_TRY(rt_files_flush(files, &worker->builder.profile, &worker->error));
+    __atomic_store_n(&worker->bytes_written, files->bytes + files->writer.bytes_written,
+                     __ATOMIC_RELAXED);
+    if (files->stem && (checkpoint->rotates || checkpoint->last))
+        RT_TRY_MEMORY(&worker->error, rt_overall_add(&worker->overall, &worker->builder.profile));
+    return checkpoint->rotates ? rotate(worker, checkpoint) : 0;
+}
+
 static int handle(struct rt_worker *worker, const struct rt_message *message)
 {
     const size_t first = worker->builder.profile.samples.count;
     RT_TRY_MEMORY(&worker->error, take(worker, message));
     RT_TRY(offer_samples(worker, first));
-    return message->kind == RT_MESSAGE_CHECKPOINT ? rt_worker_flush(worker, &worker->error) : 0;
+    rt_files_tell_of_threads(&worker->files, &worker->builder.profile);
+    return message->kind == RT_MESSAGE_CHECKPOINT ? write_batch(worker, (const void *)message) : 0;
 }
 
 static void *run(void *context)
@@ -100,8 +113,11 @@ static void *run(void *context)
             result = handle(worker, message);
             at += message->size;
         }
-        __atomic_store_n(&worker->samples, profile->sample_count, __ATOMIC_RELAXED);
-        __atomic_store_n(&worker->truncated, rt_profile_truncated(profile), __ATOMIC_RELAXED);
+        __atomic_store_n(&worker->samples, worker->overall.sample_count + profile->sample_count,
+                         __ATOMIC_RELAXED);
+        __atomic_store_n(&worker->truncated,
+                         rt_profile_truncated(&worker->overall) + rt_profile_truncated(profile),
+                         __ATOMIC_RELAXED);
         /* Release: the error's text is complete before it is looked at. */
         __atomic_store_n(&worker->failed, result < 0, __ATOMIC_RELEASE);
     }

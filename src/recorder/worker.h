@@ -2,20 +2,20 @@
 #pragma once
 
 #include "profile/expand.h"
-#include "profile/writer.h"
 #include "recorder/builder.h"
+#include "recorder/files.h"
 #include "recorder/message.h"
-#include "recorder/output.h"
-#include "recorder/waits.h"
+#include "recorder/renew.h"
 
 /* Between rt_worker_start() and rt_worker_join(), others touch only the queue and the atomics. */
 struct rt_worker {
     struct rt_queue queue;
     struct rt_builder builder;
     struct rt_waits waits;
-    /* Its descriptor is -1 if there is only a callback. */
-    struct rt_output output;
-    struct rt_writer writer;
+    struct rt_files files;
+    /* With rotation: what each profile starts with, and the sum of the finished ones. */
+    struct rt_preamble preamble;
+    struct rt_profile overall;
     ringtail_stack_callback *callback;
     void *context;
     struct rt_expansion expansion;
@@ -35,8 +35,11 @@ struct rt_worker {
     uint64_t bytes_written;
 };
 
-/* Writes what the profile has gained. Before the start, the caller's thread may do so too. */
-int rt_worker_flush(struct rt_worker *worker, struct ringtail_error *error);
+/* What the whole recording comes to. With rotation it has counts and notes, and no stacks. */
+static inline struct rt_profile *rt_worker_outcome(struct rt_worker *worker)
+{
+    return worker->files.stem ? &worker->overall : &worker->builder.profile;
+}
 
 int rt_worker_start(struct rt_worker *worker, struct ringtail_error *error);
 /* Gives the error that has stopped the thread's work, if any. */

@@ -61,11 +61,23 @@ const char *rt_namer_trouble(const struct rt_namer *namer, const struct rt_modul
                : NULL;
 }
 
-void rt_namer_free(struct rt_namer *namer)
+void rt_namer_keep(struct rt_namer *namer, const bool *needed)
 {
-    rt_vector_each(names, &namer->modules) {
+    size_t count = 0;
+    for (size_t i = 0; i < namer->modules.count; i++) {
+        struct rt_module_names *names = &namer->modules.items[i];
+        if (needed && needed[i]) {
+            namer->modules.items[count++] = *names;
+            continue;
+        }
         rt_vector_free(&names->table);
         rt_file_names_free(&names->file);
     }
+    namer->modules.count = count;
+}
+
+void rt_namer_free(struct rt_namer *namer)
+{
+    rt_namer_keep(namer, NULL);
     rt_vector_free(&namer->modules);
 }

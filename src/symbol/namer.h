@@ -26,4 +26,7 @@ int rt_namer_find(struct rt_namer *namer, struct rt_code_address code, struct rt
 /* Why a module's debug information gave less than it should have, as a clause, or NULL. */
 const char *rt_namer_trouble(const struct rt_namer *namer, const struct rt_module *module);
 
+/* See rt_modules_keep(). NULL keeps none. */
+void rt_namer_keep(struct rt_namer *namer, const bool *needed);
+
 void rt_namer_free(struct rt_namer *namer);

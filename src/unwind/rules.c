@@ -261,17 +261,29 @@ bool rt_rule_keeps_frame_pointer(const struct rt_rule *rule,
             rule->cfa.detail == architecture->frame_pointer && rule->cfa.value == -frame);
 }
 
-void rt_rules_free(struct rt_rules *rules)
+void rt_rules_keep(struct rt_rules *rules, const bool *needed)
 {
-    rt_vector_each(tables, &rules->tables) {
+    size_t count = 0;
+    for (size_t i = 0; i < rules->tables.count; i++) {
+        struct rt_module_tables *tables = &rules->tables.items[i];
+        if (needed && needed[i]) {
+            rules->tables.items[count++] = *tables;
+            continue;
+        }
         if (tables->cfi)
             dwarf_cfi_end(tables->cfi);
         rt_debug_frame_close(&tables->debug_frame);
     }
+    rules->tables.count = count;
     rt_map_free(&rules->calls);
     rt_map_free(&rules->depths);
-    rt_vector_free(&rules->tables);
     rt_vector_free(&rules->operations);
     rt_vector_free(&rules->storage);
     rt_map_free(&rules->index);
+}
+
+void rt_rules_free(struct rt_rules *rules)
+{
+    rt_rules_keep(rules, NULL);
+    rt_vector_free(&rules->tables);
 }
