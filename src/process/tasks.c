@@ -141,7 +141,7 @@ static int apply_fork(struct rt_tasks *tasks, const struct ringtail_record *reco
 }
 
 /* In batches, so that moving the rest down costs little for each exit. */
-static void forget_departed(struct rt_tasks *tasks, uint64_t now)
+void rt_tasks_forget_departed(struct rt_tasks *tasks, uint64_t now)
 {
     __auto_type departures = &tasks->departures;
     if (departures->count == 0 || departures->items[0].time + 2 * AFTERLIFE > now)
@@ -162,7 +162,7 @@ static void forget_departed(struct rt_tasks *tasks, uint64_t now)
 
 static int apply_exit(struct rt_tasks *tasks, const struct ringtail_record *record)
 {
-    forget_departed(tasks, record->time);
+    rt_tasks_forget_departed(tasks, record->time);
     struct rt_thread *thread = rt_map_get_pointer(&tasks->threads, key_of(record->tid), 0);
     if (!thread)
         return 0;

@@ -49,5 +49,8 @@ void rt_tasks_free(struct rt_tasks *tasks);
 /* Applies a mapping, name, fork or exit, and ignores any other record. */
 int rt_tasks_apply(struct rt_tasks *tasks, const struct ringtail_record *record);
 
+/* Frees the threads that exited long enough before `now`. Each exit does so too. */
+void rt_tasks_forget_departed(struct rt_tasks *tasks, uint64_t now);
+
 /* The thread, which is made if it is unknown. NULL for lack of memory. */
 struct rt_thread *rt_tasks_thread(struct rt_tasks *tasks, int pid, int tid);

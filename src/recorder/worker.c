@@ -75,6 +75,7 @@ static int rotate(struct rt_worker *worker, const struct rt_checkpoint *checkpoi
 {
     struct rt_profile *profile = &worker->builder.profile;
     RT_TRY(rt_files_finish(&worker->files, &worker->error));
+    rt_tasks_forget_departed(&worker->builder.tasks, checkpoint->time);
     RT_TRY_MEMORY(&worker->error, rt_renew(&worker->builder, &worker->waits, worker->preamble));
     profile->runs.items[0].start_time = checkpoint->time;
     profile->runs.items[0].start_wall_time = checkpoint->wall_time;

@@ -1,8 +1,10 @@
 """record --rotate"""
 
+import contextlib
 import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 from support import Case
@@ -48,15 +50,19 @@ class Rotation(Case):
 
     def test_a_program_that_has_gone_is_let_go(self):
         passing = shutil.copy(shutil.which("true"), self.folder / "passing")
-        recorder = self.start_rotating("--", "sh", "-c", "./passing; read line", stdin=-1)
+        recorder = self.start_rotating("--", "sh", "-c", "./passing; echo ran; read line",
+                                       stdin=subprocess.PIPE)
+        self.assertEqual(recorder.stdout.readline(), "ran\n")
+        files = len(self.files())
 
         def held():
             text = Path(f"/proc/{recorder.pid}/maps").read_text()
             for link in Path(f"/proc/{recorder.pid}/fd").iterdir():
-                text += os.path.realpath(link)
+                with contextlib.suppress(FileNotFoundError):
+                    text += os.readlink(link)
             return str(passing) in text
-        self.wait_until(lambda: len(self.files()) >= 3)
-        self.assertFalse(held())
+        self.wait_until(lambda: len(self.files()) > files)
+        self.wait_until(lambda: not held())
         self.finish(recorder, input="\n")
 
     def test_no_file_is_replaced_and_a_failed_start_leaves_none(self):
