@@ -2,12 +2,18 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "export/firefox.h"
 #include "export/folded.h"
 #include "export/gzip.h"
 #include "export/html.h"
 #include "export/native.h"
+#include "export/perfetto.h"
+#include "export/perfview.h"
 #include "export/pprof.h"
+#include "export/script.h"
+#include "export/speedscope.h"
 #include "export/svg.h"
+#include "export/ticks.h"
 #include "quality.h"
 #include "replacement.h"
 #include "selection.h"
@@ -35,6 +41,8 @@ enum trait {
     COUNTS_SAMPLES = 1 << 3,
     /* It holds all that a recording does, and is kept as private. */
     SECRET = 1 << 4,
+    /* Its reader counts samples, so they are taken again: see export/ticks.h. */
+    IN_TICKS = 1 << 5,
 };
 
 struct format {
@@ -44,12 +52,20 @@ struct format {
     unsigned traits;
 };
 
-/* The first is the default. */
+/* The first is the default, and the first ending that fits is taken. */
 static const struct format formats[] = {
     {"folded", {".folded", ".txt"}, rt_export_folded, COUNTS_SAMPLES},
     {"html", {".html", ".htm"}, rt_export_html, EVERY_EVENT},
     {"svg", {".svg"}, rt_export_svg, 0},
     {"pprof", {".pprof", ".pb.gz"}, rt_export_pprof, BINARY},
+    {"speedscope", {".speedscope.json", ".speedscope.json.gz"}, rt_export_speedscope, MAY_GZIP},
+    {"firefox", {".firefox.json", ".json.gz"}, rt_export_firefox, MAY_GZIP},
+    {"perfetto",
+     {".pftrace", ".perfetto-trace", ".pftrace.gz"},
+     rt_export_perfetto,
+     BINARY | MAY_GZIP | IN_TICKS},
+    {"perfview", {".perfview.xml"}, rt_export_perfview, 0},
+    {"script", {".perf", ".script"}, rt_export_script, 0},
     {"rt", {".rt"}, rt_export_native, BINARY | EVERY_EVENT | SECRET},
 };
 
@@ -144,6 +160,16 @@ static void say_other_events(const struct rt_profile *profile, const struct rt_s
                 rt_profile_text(profile, profile->events.items[other].name));
 }
 
+static void say_quantum(const struct rt_export *export)
+{
+    const uint64_t quantum = rt_ticks_quantum(export->profile, &export->selection);
+    if (export->selection.view != RT_VIEW_CPU)
+        say("this format's viewer counts samples, so there is one for every %s of a thread's time",
+            as_duration(quantum).text);
+    else if (quantum > 1)
+        say("there are too many samples to write each; one stands for %s", grouped(quantum).text);
+}
+
 static void say_caveats(const struct request *request, const struct rt_export *export)
 {
     const struct rt_profile *profile = export->profile;
@@ -159,6 +185,8 @@ static void say_caveats(const struct request *request, const struct rt_export *e
         say("warning: these are counts of samples, and a wait of any length may be one; "
             "give --weight for the time in the %s view",
             rt_view_name(export->selection.view));
+    else if (traits & IN_TICKS)
+        say_quantum(export);
 }
 
 static int write_export(const struct request *request, const struct rt_export *export)
@@ -222,6 +250,11 @@ const struct command export_command = {
         "  html (.html)            one page that works offline: flame graph, functions, timeline\n"
         "  svg (.svg)              a flame graph, for a browser or a document\n"
         "  pprof (.pprof, .pb.gz)  for go tool pprof and profile servers\n"
+        "  firefox (.firefox.json, .json.gz)      for profiler.firefox.com\n"
+        "  speedscope (.speedscope.json)          for speedscope.app\n"
+        "  perfetto (.pftrace, .perfetto-trace)   for ui.perfetto.dev\n"
+        "  perfview (.perfview.xml)               for PerfView\n"
+        "  script (.perf, .script)                the text of perf script\n"
         "  rt (.rt)                a Ringtail recording, with every event\n"
         "\n" SELECTION_HELP "\n"
         "Examples:\n"

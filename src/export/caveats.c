@@ -6,7 +6,7 @@
 #include "export/figure.h"
 
 struct line {
-    char text[256];
+    char text[320];
     size_t length;
 };
 
@@ -31,6 +31,8 @@ int rt_caveats_list(struct rt_strings *caveats, const struct rt_profile *profile
     add_count(&line, rt_profile_truncated(profile), "stacks truncated");
     add_count(&line, profile->guessed_samples, "stacks with a guessed frame");
     add_part(&line, unsampled, rt_figure_duration(unsampled), "CPU time not sampled");
+    add_part(&line, profile->unknown_wait_ns, rt_figure_duration(profile->unknown_wait_ns),
+             "waits without a stack");
     if (line.length)
         rt_strings_add(caveats, line.text);
     rt_vector_each(note, &profile->notes)

@@ -10,7 +10,7 @@ const char *rt_state_name(const struct rt_profile *profile, const struct rt_samp
         [RT_EVENT_PREEMPTED] = "preempted",
         [RT_EVENT_UNSAMPLED] = "unsampled",
     };
-    const uint32_t role = profile->events.items[sample->event].role;
+    const uint32_t role = rt_role_of(profile, sample);
     return role < RT_COUNT(names) ? names[role] : "unknown";
 }
 

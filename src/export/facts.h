@@ -3,8 +3,13 @@
 
 #include "profile/view.h"
 
+/* How many samples a row stands for. */
+#define rt_sample_count(sample) ((void)(sample), UINT64_C(1))
+
 /* The root of a stack that did not reach its own. */
 #define RT_TRUNCATED_NAME "[truncated]"
+/* For a format that cannot have an empty stack. */
+#define RT_NO_FRAMES_NAME "[no frames]"
 
 /* All zeros if the profile has none, as when it came from folded text. */
 static inline struct rt_run_row rt_run_of(const struct rt_profile *profile)
@@ -17,6 +22,25 @@ static inline const char *rt_title_of(const struct rt_profile *profile)
 {
     const rt_string target = rt_run_of(profile).target;
     return target ? rt_profile_text(profile, target) : "Profile";
+}
+
+/* False for the one thread of folded text, which stands for all. */
+static inline bool rt_thread_is_known(const struct rt_profile *profile, uint32_t thread)
+{
+    return profile->threads.items[thread].tid >= 0;
+}
+
+static inline enum rt_event_role rt_role_of(const struct rt_profile *profile,
+                                            const struct rt_sample_row *sample)
+{
+    return profile->events.items[sample->event].role;
+}
+
+static inline const struct rt_module_row *rt_location_module(const struct rt_profile *profile,
+                                                             uint32_t location)
+{
+    const uint32_t function = profile->locations.items[location].function;
+    return &profile->modules.items[profile->functions.items[function].module];
 }
 
 /* "running", "blocked", "preempted" or "unsampled". */

@@ -52,6 +52,14 @@ struct figure rt_figure_size(uint64_t bytes)
     return with_unit(value, units[unit]);
 }
 
+struct figure rt_figure_milliseconds(uint64_t ns)
+{
+    struct figure figure;
+    snprintf(figure.text, sizeof figure.text, "%" PRIu64 ".%06" PRIu64, ns / RT_MILLISECOND,
+             ns % RT_MILLISECOND);
+    return figure;
+}
+
 struct figure rt_figure_share(uint64_t part, uint64_t whole)
 {
     double percent = whole ? 100.0 * (double)part / (double)whole : 0;

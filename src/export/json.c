@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "export/escape.h"
+#include "export/figure.h"
 
 static void put_string(const struct rt_json *json, const char *text)
 {
@@ -80,8 +81,18 @@ void rt_json_decimal(struct rt_json *json, const char *key, double value)
             (unsigned)((size - (double)whole) * 1000));
 }
 
-void rt_json_bool(struct rt_json *json, const char *key, bool value)
+void rt_json_milliseconds(struct rt_json *json, const char *key, uint64_t ns)
+{
+    rt_json_literal(json, key, rt_figure_milliseconds(ns).text);
+}
+
+void rt_json_literal(struct rt_json *json, const char *key, const char *text)
 {
     begin_member(json, key);
-    fputs(value ? "true" : "false", json->file);
+    fputs(text, json->file);
+}
+
+void rt_json_bool(struct rt_json *json, const char *key, bool value)
+{
+    rt_json_literal(json, key, value ? "true" : "false");
 }

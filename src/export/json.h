@@ -24,4 +24,8 @@ void rt_json_unsigned(struct rt_json *json, const char *key, uint64_t value);
 void rt_json_signed(struct rt_json *json, const char *key, int64_t value);
 /* A finite number, to three places. */
 void rt_json_decimal(struct rt_json *json, const char *key, double value);
+/* Exactly, to the nanosecond. */
+void rt_json_milliseconds(struct rt_json *json, const char *key, uint64_t ns);
+/* `text` is JSON already. */
+void rt_json_literal(struct rt_json *json, const char *key, const char *text);
 void rt_json_bool(struct rt_json *json, const char *key, bool value);

@@ -197,7 +197,7 @@ static void put_labels(struct writer *writer, const struct rt_sample_row *sample
     const struct rt_thread_row *thread = &writer->profile->threads.items[sample->thread];
     if (export->thread_labels) {
         put_label_list(writer, export->thread_labels(export->context, sample->thread));
-    } else {
+    } else if (rt_thread_is_known(writer->profile, sample->thread)) {
         put_label(writer, "thread", rt_profile_thread_name(writer->profile, sample->thread), 0);
         put_label(writer, "pid", NULL, thread->pid);
         put_label(writer, "tid", NULL, thread->tid);
@@ -263,7 +263,7 @@ static int add_to_sums(struct writer *writer, const struct rt_pick *pick)
             RT_TRY(rt_vector_push(&writer->sums, 0));
     }
     uint64_t *sum = &writer->sums.items[sort * sums_per_sort(writer)];
-    *sum++ += 1;
+    *sum++ += rt_sample_count(sample);
     *sum++ += pick->weight;
     rt_group_read(&writer->group, writer->profile, sample);
     rt_vector_each(value, &writer->group.values)

@@ -1,0 +1,84 @@
+/* Numbers from protos/perfetto/trace in github.com/google/perfetto, each after its message. */
+#pragma once
+
+enum {
+    TRACE_PACKET = 1,
+
+    PACKET_TIMESTAMP = 8,
+    PACKET_SEQUENCE_ID = 10,
+    PACKET_TRACK_EVENT = 11,
+    PACKET_INTERNED_DATA = 12,
+    PACKET_SEQUENCE_FLAGS = 13,
+    PACKET_DEFAULTS = 59,
+    PACKET_TRACK_DESCRIPTOR = 60,
+    PACKET_PERF_SAMPLE = 66,
+
+    DEFAULTS_PERF_SAMPLE = 12,
+    SAMPLE_DEFAULTS_TIMEBASE = 1,
+    SAMPLE_DEFAULTS_FOLLOWERS = 4,
+    TIMEBASE_PERIOD = 1,
+    TIMEBASE_NAME = 10,
+    FOLLOWER_NAME = 4,
+
+    SAMPLE_CPU = 1,
+    SAMPLE_PID = 2,
+    SAMPLE_TID = 3,
+    SAMPLE_CALLSTACK_IID = 4,
+    SAMPLE_CPU_MODE = 5,
+    SAMPLE_TIMEBASE_COUNT = 6,
+    SAMPLE_FOLLOWER_COUNTS = 7,
+    SAMPLE_KERNEL_RECORDS_LOST = 17,
+
+    INTERNED_FUNCTION_NAMES = 5,
+    INTERNED_FRAMES = 6,
+    INTERNED_CALLSTACKS = 7,
+    INTERNED_BUILD_IDS = 16,
+    INTERNED_MAPPING_PATHS = 17,
+    INTERNED_SOURCE_PATHS = 18,
+    INTERNED_MAPPINGS = 19,
+
+    /* In every interned message. */
+    ANY_IID = 1,
+    STRING_STR = 2,
+
+    MAPPING_BUILD_ID = 2,
+    MAPPING_PATH_STRING_IDS = 7,
+
+    FRAME_FUNCTION_NAME_ID = 2,
+    FRAME_MAPPING_ID = 3,
+    FRAME_REL_PC = 4,
+    FRAME_SOURCE_PATH_IID = 5,
+    FRAME_LINE_NUMBER = 6,
+    FRAME_KIND = 7,
+
+    CALLSTACK_FRAME_IDS = 2,
+
+    TRACK_UUID = 1,
+    TRACK_NAME = 2,
+    TRACK_PROCESS = 3,
+    TRACK_THREAD = 4,
+    /* In both descriptors. */
+    TASK_PID = 1,
+    PROCESS_NAME = 6,
+    THREAD_TID = 2,
+    THREAD_NAME = 5,
+
+    EVENT_TYPE = 9,
+    EVENT_TRACK_UUID = 11,
+    EVENT_NAME = 23,
+};
+
+/* Values. */
+enum {
+    SEQUENCE_STATE_CLEARED = 1,
+    SEQUENCE_NEEDS_STATE = 2,
+
+    MODE_KERNEL = 1,
+    MODE_USER = 2,
+
+    KIND_KERNEL = 2,
+
+    TYPE_SLICE_BEGIN = 1,
+    TYPE_SLICE_END = 2,
+    TYPE_INSTANT = 3,
+};
