@@ -124,11 +124,12 @@ const char *rt_profile_label(const struct rt_profile *profile, uint32_t function
 
 void rt_profile_count_sample(struct rt_profile *profile, const struct rt_sample_row *sample)
 {
-    profile->sample_count++;
-    profile->guessed_samples += sample->guessed_frames > 0;
-    profile->guessed_frames += sample->guessed_frames;
-    profile->ends[RT_MIN(sample->end, RT_STACK_END_COUNT)]++;
-    profile->tallies.items[sample->event].samples++;
+    const uint64_t count = rt_sample_count(sample);
+    profile->sample_count += count;
+    profile->guessed_samples += sample->guessed_frames ? count : 0;
+    profile->guessed_frames += sample->guessed_frames * count;
+    profile->ends[RT_MIN(sample->end, RT_STACK_END_COUNT)] += count;
+    profile->tallies.items[sample->event].samples += count;
     profile->tallies.items[sample->event].weight += sample->weight;
 }
 

@@ -91,6 +91,7 @@ static const struct rt_column samples[] = {
     COLUMN(rt_sample_row, event, RT_PLAIN, RT_TABLE_EVENTS),
     NUMBER(rt_sample_row, end),
     NUMBER(rt_sample_row, guessed_frames),
+    NUMBER(rt_sample_row, repeats),
     {0},
 };
 
