@@ -31,8 +31,8 @@ int rt_caveats_list(struct rt_strings *caveats, const struct rt_profile *profile
     add_count(&line, rt_profile_truncated(profile), "stacks truncated");
     add_count(&line, profile->guessed_samples, "stacks with a guessed frame");
     add_part(&line, unsampled, rt_figure_duration(unsampled), "CPU time not sampled");
-    add_part(&line, profile->unknown_wait_ns, rt_figure_duration(profile->unknown_wait_ns),
-             "waits without a stack");
+    add_part(&line, profile->latest.unknown_wait_ns,
+             rt_figure_duration(profile->latest.unknown_wait_ns), "waits without a stack");
     if (line.length)
         rt_strings_add(caveats, line.text);
     rt_vector_each(note, &profile->notes)
