@@ -89,7 +89,7 @@ void shipping_interval_finished(struct shipping *shipping, const char *path);
 
 /*
  * After the last interval: a last try, within the time-out, and then rows for record's summary on
- * standard error. False if the server has not accepted all that it should have.
+ * standard error. False if there is one recording, without --rotate, and it was not accepted.
  */
 bool shipping_close(struct shipping *shipping);
 /* A scope guard, whether it was closed or not. */

@@ -4,6 +4,8 @@
 
 /* Pyroscope's syntax has no escapes, so these would end a name or a value early. */
 #define SEPARATORS "{},="
+/* Its limit for a tenant. */
+#define WORD_LIMIT 150
 
 static bool is_made_of(const char *text, size_t length, const char *others)
 {
@@ -37,9 +39,9 @@ static void take_label(struct shipping_options *options, const struct command *c
 
 static const char *take_word(const struct command *command, const char *option, const char *others)
 {
-    if (!is_made_of(optarg, strlen(optarg), others))
-        exit_usage(command, "%s takes letters, digits and any of %s, not '%s'", option, others,
-                   optarg);
+    if (!is_made_of(optarg, strlen(optarg), others) || strlen(optarg) > WORD_LIMIT)
+        exit_usage(command, "%s takes up to %d letters, digits and any of %s, not '%s'", option,
+                   WORD_LIMIT, others, optarg);
     return optarg;
 }
 

@@ -17,7 +17,8 @@
 #define SUMMARY_ROWS 5
 
 enum {
-    OPTION_CALL_GRAPH = OPTION_FIRST_OWN
+    OPTION_CALL_GRAPH = OPTION_FIRST_OWN,
+    OPTION_OFF_CPU,
 };
 
 static const struct option options[] = {
@@ -26,6 +27,7 @@ static const struct option options[] = {
     DEBUG_OPTIONS,
     {"output", required_argument, NULL, 'o'},
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
+    {"off-cpu", no_argument, NULL, OPTION_OFF_CPU},
     {0},
 };
 
@@ -56,6 +58,8 @@ static void parse(int argc, char **argv, struct top *top)
             top->path = optarg;
         else if (option == OPTION_CALL_GRAPH)
             parse_call_graph(command, optarg, &top->recording);
+        else if (option == OPTION_OFF_CPU)
+            top->recording.flags |= RINGTAIL_RECORDER_OFF_CPU;
         else if (option != 'g' && !debug_options_take(&top->debug, option))
             collection_take_option(&top->collection, command, option);
     }
@@ -260,6 +264,7 @@ const struct command top_command = {
         "  -e, --event EVENT       what to sample (default cpu-clock); may be repeated\n"
         "      --filter EXPR       a kernel filter for the tracepoint or probe before "
         "it\n" SAMPLING_HELP
+        "      --off-cpu           show waits too; e then chooses the wall, off-cpu or CPU view\n"
         "      --call-graph MODE   dwarf (the default), dwarf,BYTES for a smaller stack copy,\n"
         "                          fp for frame pointers, or none\n" DEBUG_HELP "\n" TARGET_HELP
         "\n"

@@ -153,6 +153,16 @@ class Table(Terminal):
         self.assert_restored(0)
         self.assertGreaterEqual(self.info("seen.rt")["samples"], saved)
 
+    def test_off_cpu_adds_views_with_the_waits(self):
+        self.need_kernel_samples()
+        self.attach("--off-cpu")
+        self.see(r"(?s)wall, last.*nanosleep")
+        self.press("e", "/")
+        self.type("usleep")
+        self.see(r"(?s)off-cpu, last.*filter 'usleep'.*% .* usleep")
+        self.press("Left", "e")
+        self.assertIn("cpu-clock, last", self.see_rows("hot", "calm"))
+
     def test_hostile_names_stay_text(self):
         self.compile("endless.c")
         self.run_tool("objcopy", "--redefine-sym", "hot=\033]2;title\007%n\u202e漢字" + "x" * 200,
