@@ -103,6 +103,12 @@ static bool is_worth_showing(const struct rt_profile *profile, uint32_t event)
     return profile->tallies.items[event].samples > 0;
 }
 
+bool input_event_is_called(const char *name, const char *given)
+{
+    const char *rest = rt_after(name, given);
+    return rest && (!*rest || (*rest == ':' && !rest[1 + strspn(rest + 1, "ukhIGHpPSDWe")]));
+}
+
 bool input_choose_event(const struct rt_profile *profile, const char *name, uint32_t *event)
 {
     if (profile->events.count == 0) {
@@ -114,13 +120,10 @@ bool input_choose_event(const struct rt_profile *profile, const char *name, uint
         if (name ? rt_equal(name, its) : is_worth_showing(profile, *event))
             return true;
     }
-    /* perf adds modifiers of its own to a name, as in "cycles:ppp". */
-    for (*event = 0; name && *event < profile->events.count; ++*event) {
-        const char *rest =
-            rt_after(rt_profile_text(profile, profile->events.items[*event].name), name);
-        if (rest && *rest++ == ':' && !rest[strspn(rest, "ukhIGHpPSDWe")])
+    for (*event = 0; name && *event < profile->events.count; ++*event)
+        if (input_event_is_called(rt_profile_text(profile, profile->events.items[*event].name),
+                                  name))
             return true;
-    }
     *event = 0;
     if (name)
         say_events(profile, name);

@@ -35,6 +35,9 @@ struct ringtail_recording *input_open(const char *path, const struct input_optio
 /* A scope guard. */
 void input_close(struct ringtail_recording **recording);
 
+/* perf adds modifiers of its own to a name, so "cycles" will do for "cycles:ppp". */
+bool input_event_is_called(const char *name, const char *given);
+
 /* The event called `name`, or for NULL the first that has samples. Says why not, and gives false.
  */
 bool input_choose_event(const struct rt_profile *profile, const char *name, uint32_t *event);

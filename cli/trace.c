@@ -6,7 +6,7 @@
 #include "run.h"
 #include "signals.h"
 #include "text.h"
-#include "trace_printer.h"
+#include "trace_file.h"
 #include "trace_stream.h"
 
 /* A virtual CPU can stall for milliseconds between stamping a record and publishing it. */
@@ -21,11 +21,14 @@ enum {
     OPTION_JSON,
     OPTION_SIDE_BAND,
     OPTION_SWITCH_EVENTS,
+    OPTION_SYMFS,
 };
 
 static const struct option options[] = {
     TARGET_OPTIONS,
     SAMPLING_OPTIONS,
+    {"input", required_argument, NULL, 'i'},
+    {"symfs", required_argument, NULL, OPTION_SYMFS},
     {"output", required_argument, NULL, 'o'},
     {"json", no_argument, NULL, OPTION_JSON},
     {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
@@ -42,16 +45,34 @@ struct trace {
     struct run run;
     struct trace_stream stream;
     struct trace_printer printer;
+    struct trace_file file;
 };
+
+/* A file shows all that it has, unless events are chosen. */
+static void finish_for_file(struct trace *trace, bool live, char **rest)
+{
+    if (live || *rest)
+        exit_usage(&trace_command,
+                   "-i reads a file, and takes no target, command or option for them");
+    rt_vector_each(event, &trace->collection.events)
+        require_memory(rt_vector_push(&trace->file.events, event->name));
+    trace->printer.side_band |= trace->file.events.count == 0;
+    trace->file.switches = trace->side_band || trace->file.events.count == 0;
+}
 
 static void parse(int argc, char **argv, struct trace *trace)
 {
     const struct command *command = &trace_command;
     struct collection *collection = &trace->collection;
+    bool live = false;
     for (int option;
-         (option = next_option(command, argc, argv, "+o:g" TARGET_LETTERS SAMPLING_LETTERS,
+         (option = next_option(command, argc, argv, "+i:o:g" TARGET_LETTERS SAMPLING_LETTERS,
                                options)) != -1;) {
-        if (option == 'o')
+        if (option == 'i')
+            trace->file.path = optarg;
+        else if (option == OPTION_SYMFS)
+            trace->file.symfs = optarg;
+        else if (option == 'o')
             trace->destination.path = optarg;
         else if (option == 'g' && trace->stacks.call_graph == RINGTAIL_CALL_GRAPH_NONE)
             trace->stacks.call_graph = RINGTAIL_CALL_GRAPH_DWARF;
@@ -63,9 +84,19 @@ static void parse(int argc, char **argv, struct trace *trace)
             trace->printer.side_band = true;
         else if (option == OPTION_SWITCH_EVENTS)
             trace->side_band |= RINGTAIL_SIDE_BAND_SWITCHES;
-        else if (option != 'g')
+        else if (option != 'g') {
             collection_take_option(collection, command, option);
+            live |= option != 'e';
+        }
+        if (option == 'g' || option == OPTION_CALL_GRAPH)
+            trace->file.no_stacks = trace->stacks.call_graph == RINGTAIL_CALL_GRAPH_NONE;
     }
+    if (trace->file.path) {
+        finish_for_file(trace, live, argv + optind);
+        return;
+    }
+    if (trace->file.symfs)
+        exit_usage(command, "--symfs is for a perf.data file; give one with -i");
     if (!collection->events.count && !trace->printer.side_band && !trace->side_band)
         exit_usage(command, "give an event with -e; 'ringtail list' shows them");
     collection_finish(collection, command, argv + optind);
@@ -141,12 +172,6 @@ static void await_printer(struct trace *trace)
     }
 }
 
-static void say_count(uint64_t count, const char *noun, const char *rest)
-{
-    if (count)
-        say("%s %s%s %s", grouped(count).text, noun, plural(count), rest);
-}
-
 static void say_summary(struct trace *trace)
 {
     const struct ringtail_session_stats stats = stats_of(trace);
@@ -156,14 +181,15 @@ static void say_summary(struct trace *trace)
     say("%s event%s, %s lost", grouped(printer->samples_written).text,
         plural(printer->samples_written),
         grouped(stats.lost + trace->stream.dropped + unwritten).text);
-    say_count(stats.lost, "record", "did not fit the rings. Raise -m, or narrow it with --filter.");
-    say_count(trace->stream.dropped, "record",
-              "came faster than the output took them. Use -o, or narrow it with --filter.");
-    say_count(unwritten, "event", "could not be written.");
-    say_count(stats.late, "record", "came out of order, marked 'late'.");
-    say_count(stats.malformed + stats.unknown, "record", "could not be decoded.");
-    say_count(stats.throttles, "pause", "came from the kernel, for sampling too fast.");
-    say_count(rt_profile_truncated(profile), "stack", "did not reach the root.");
+    trace_say_count(stats.lost, "record",
+                    "did not fit the rings. Raise -m, or narrow it with --filter.");
+    trace_say_count(trace->stream.dropped, "record",
+                    "came faster than the output took them. Use -o, or narrow it with --filter.");
+    trace_say_count(unwritten, "event", "could not be written.");
+    trace_say_count(stats.late, "record", "came out of order, marked 'late'.");
+    trace_say_count(stats.malformed + stats.unknown, "record", "could not be decoded.");
+    trace_say_count(stats.throttles, "pause", "came from the kernel, for sampling too fast.");
+    trace_say_count(rt_profile_truncated(profile), "stack", "did not reach the root.");
     if (stats.unsettled_attaches)
         say("threads kept appearing during the attach, so some may have been missed.");
     if (stats.undescribed)
@@ -207,6 +233,7 @@ static void trace_free(struct trace *trace)
     run_release(&trace->run);
     destination_free(&trace->destination);
     collection_free(&trace->collection);
+    rt_vector_free(&trace->file.events);
 }
 
 static int run_trace(int argc, char **argv)
@@ -217,6 +244,8 @@ static int run_trace(int argc, char **argv)
         .destination.path = "-",
     };
     parse(argc, argv, &trace);
+    if (trace.file.path)
+        return trace_file_run(&trace.file, &trace.printer, &trace.destination);
     const int failure = collection_failure_status(&trace.collection);
     if (!destination_prepare(&trace.destination))
         return failure;
@@ -250,13 +279,17 @@ const struct command trace_command = {
     .help =
         "Usage: ringtail trace [OPTIONS] -e EVENT... -- COMMAND [ARGUMENTS]\n"
         "       ringtail trace [OPTIONS] -e EVENT... TARGET\n"
+        "       ringtail trace [OPTIONS] -i FILE\n"
         "\n"
         "Shows each event as it happens, in time order, with a tracepoint's fields decoded. What\n"
         "is lost is marked where it is missing, and added up on standard error at the end.\n"
+        "With -i, it shows all records of a perf.data file, or with -e only those events.\n"
         "\n"
         "Options:\n"
         "  -e, --event EVENT       what to show; may be repeated. See 'ringtail list'\n"
         "      --filter EXPR       a kernel filter for the tracepoint or probe before it\n"
+        "  -i, --input FILE        read a perf.data file; - is standard input\n"
+        "      --symfs DIR         look below DIR for the binaries of that file\n"
         "  -o, --output OUT        where to write (default -, standard output)\n"
         "      --json              one JSON object a line; use -o if the COMMAND prints too\n"
         "  -g                      show stacks, as --call-graph dwarf does\n"
@@ -275,5 +308,6 @@ const struct command trace_command = {
         "  sudo ringtail trace -e syscalls:sys_enter_openat -- ls\n"
         "  sudo ringtail trace --json -e syscalls:sys_enter_write --filter 'fd == 2' -p 1234\n"
         "  sudo ringtail trace -g -e uprobe:./program:parse_line -- ./program\n"
-        "  ringtail trace -e page-faults --side-band -- ./program\n",
+        "  ringtail trace -e page-faults --side-band -- ./program\n"
+        "  ringtail trace --json -i perf.data -e sched:sched_switch\n",
 };

@@ -11,6 +11,8 @@ struct trace_event {
     bool shows_place;
     /* Each sample stands for more than one hit. */
     bool shows_period;
+    /* It is one of a file's, and was not chosen. */
+    bool hidden;
 };
 
 typedef RT_VECTOR(struct trace_event) trace_events;

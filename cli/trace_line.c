@@ -230,6 +230,13 @@ static void put_sample(const struct writer *writer, const struct trace_line *lin
         print_stack(writer->file, line->stack);
 }
 
+static void put_description(const struct writer *writer, const struct ringtail_record *record)
+{
+    char text[1024];
+    ringtail_record_format(record, text, sizeof text);
+    put_string(writer, "description", text);
+}
+
 static void put_body(const struct writer *writer, const struct trace_line *line)
 {
     const struct ringtail_record *record = line->record;
@@ -263,8 +270,11 @@ static void put_body(const struct writer *writer, const struct trace_line *line)
                    : record->synthetic                          ? "output"
                                                                 : "ring");
         return;
-    default:
+    case RINGTAIL_RECORD_THROTTLE:
+    case RINGTAIL_RECORD_UNTHROTTLE:
         break;
+    default:
+        put_description(writer, record);
     }
     if (record->synthetic)
         put_flag(writer, "synthetic", true);

@@ -9,7 +9,9 @@
 #include "base/error.h"
 #include "base/macros.h"
 #include "base/system.h"
+#include "cli.h"
 #include "recorder/message.h"
+#include "text.h"
 #include "trace_line.h"
 
 /* About a million records without stacks. Past it, they are dropped and counted. */
@@ -32,7 +34,7 @@ static void note_result(struct trace_printer *printer, int result)
                                     __ATOMIC_RELAXED);
 }
 
-static int write_batch(struct trace_printer *printer)
+int trace_printer_flush(struct trace_printer *printer)
 {
     for (size_t done = 0; done < printer->batch.count;) {
         RT_TRY(failure_of(printer));
@@ -68,14 +70,15 @@ static int show(struct trace_printer *printer, struct trace_line line)
     if (fflush(printer->line) != 0 || ferror(printer->line))
         return -ENOMEM;
     if (printer->batch.count + printer->line_size > printer->batch_limit)
-        RT_TRY(write_batch(printer));
+        RT_TRY(trace_printer_flush(printer));
     printer->batch_samples += record->kind == RINGTAIL_RECORD_SAMPLE;
     return rt_bytes_append(&printer->batch, printer->line_bytes, printer->line_size);
 }
 
 static int show_sample(struct trace_printer *printer, const struct ringtail_record *record)
 {
-    if ((size_t)record->event >= printer->events.count)
+    if ((size_t)record->event >= printer->events.count ||
+        printer->events.items[record->event].hidden)
         return 0;
     struct trace_line line = {.record = record, .event = &printer->events.items[record->event]};
     struct rt_profile *profile = &printer->builder.profile;
@@ -92,7 +95,7 @@ static int show_sample(struct trace_printer *printer, const struct ringtail_reco
     return show(printer, line);
 }
 
-static int handle(struct trace_printer *printer, const struct ringtail_record *record)
+int trace_printer_take(struct trace_printer *printer, const struct ringtail_record *record)
 {
     switch (record->kind) {
     case RINGTAIL_RECORD_SAMPLE:
@@ -101,11 +104,18 @@ static int handle(struct trace_printer *printer, const struct ringtail_record *r
     case RINGTAIL_RECORD_NAME:
     case RINGTAIL_RECORD_FORK:
     case RINGTAIL_RECORD_EXIT:
+    case RINGTAIL_RECORD_KERNEL_SYMBOL:
         if (printer->names_code || record->kind != RINGTAIL_RECORD_MAPPING)
             RT_TRY(rt_builder_add(&printer->builder, record));
         return printer->side_band ? show(printer, (struct trace_line){.record = record}) : 0;
-    default:
+    case RINGTAIL_RECORD_SWITCH:
+    case RINGTAIL_RECORD_LOST:
+    case RINGTAIL_RECORD_LOST_SAMPLES:
+    case RINGTAIL_RECORD_THROTTLE:
+    case RINGTAIL_RECORD_UNTHROTTLE:
         return show(printer, (struct trace_line){.record = record});
+    default:
+        return printer->side_band ? show(printer, (struct trace_line){.record = record}) : 0;
     }
 }
 
@@ -115,10 +125,10 @@ static void *run(void *context)
     for (struct rt_block *block = NULL; (block = rt_queue_receive(&printer->queue, block));) {
         for (size_t at = 0; at < block->used && !failure_of(printer);) {
             const struct rt_record_message *message = (const void *)(block->bytes + at);
-            note_result(printer, handle(printer, &message->record));
+            note_result(printer, trace_printer_take(printer, &message->record));
             at += message->header.size;
         }
-        note_result(printer, write_batch(printer));
+        note_result(printer, trace_printer_flush(printer));
     }
     return NULL;
 }
@@ -134,7 +144,7 @@ int trace_printer_init(struct trace_printer *printer, uint64_t wall_offset)
     return 0;
 }
 
-int trace_printer_start(struct trace_printer *printer, int fd)
+void trace_printer_attach(struct trace_printer *printer, int fd)
 {
     struct stat status;
     printer->fd = fd;
@@ -143,7 +153,11 @@ int trace_printer_start(struct trace_printer *printer, int fd)
     printer->names_code = printer->stacks;
     rt_vector_each(event, &printer->events)
         printer->names_code |= event->shows_place;
+}
 
+int trace_printer_start(struct trace_printer *printer, int fd)
+{
+    trace_printer_attach(printer, fd);
     /* Signals must reach the other thread, to end its wait. */
     sigset_t blocked;
     sigset_t mask;
@@ -205,4 +219,10 @@ void trace_printer_free(struct trace_printer *printer)
     rt_builder_free(&printer->builder);
     rt_queue_free(&printer->queue);
     trace_events_free(&printer->events);
+}
+
+void trace_say_count(uint64_t count, const char *noun, const char *rest)
+{
+    if (count)
+        say("%s %s%s %s", grouped(count).text, noun, plural(count), rest);
 }

@@ -42,6 +42,12 @@ struct trace_printer {
 int trace_printer_init(struct trace_printer *printer, uint64_t wall_offset);
 int trace_printer_start(struct trace_printer *printer, int fd);
 
+/* In place of a start: the caller's own thread then hands over each record, and flushes at the end.
+ */
+void trace_printer_attach(struct trace_printer *printer, int fd);
+int trace_printer_take(struct trace_printer *printer, const struct ringtail_record *record);
+int trace_printer_flush(struct trace_printer *printer);
+
 /* The failure, if there is one. It also notices a pipe whose reader has left. */
 int trace_printer_check(struct trace_printer *printer);
 
@@ -51,3 +57,6 @@ bool trace_printer_join(struct trace_printer *printer);
 void trace_printer_abandon(struct trace_printer *printer);
 
 void trace_printer_free(struct trace_printer *printer);
+
+/* Says "COUNT NOUNs REST", unless the count is 0. */
+void trace_say_count(uint64_t count, const char *noun, const char *rest);

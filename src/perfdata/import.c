@@ -183,5 +183,7 @@ int rt_perf_import_finish(struct rt_perf_import *import)
     RT_TRY(describe_events(import));
     RT_TRY(add_run(import, profile));
     RT_TRY(add_totals(import, profile));
-    return rt_perf_add_notes(import);
+    RT_TRY(rt_perf_add_notes(import));
+    return rt_recorded_jit_name(&import->builder->recorded_jit, &import->recorded,
+                                &import->builder->stacks, import->source.time);
 }

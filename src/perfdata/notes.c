@@ -136,9 +136,6 @@ static int note_contents(const struct rt_perf_import *import, struct rt_builder 
          "Record without 'defer'."},
         {is_split_by_core(metadata, &builder->profile), "event-per-core-type",
          "Each type of core has an event of its own, so one event shows only a part of the work."},
-        {rt_stacks_use_module(&builder->stacks, builder->tasks.modules.anonymous),
-         "generated-code-unnamed",
-         "Generated code shows as addresses. 'perf inject --jit' adds the names of a jitdump."},
     };
     for (size_t i = 0; i < RT_COUNT(conditions); i++)
         if (conditions[i].holds)

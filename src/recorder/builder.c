@@ -28,6 +28,7 @@ void rt_builder_free(struct rt_builder *builder)
 {
     rt_unseen_free(&builder->unseen);
     rt_jit_free(&builder->jit);
+    rt_recorded_jit_free(&builder->recorded_jit);
     rt_stacks_free(&builder->stacks);
     rt_rules_free(&builder->rules);
     rt_tasks_free(&builder->tasks);
@@ -201,9 +202,12 @@ static int place_frames(struct rt_builder *builder, const struct ringtail_record
 {
     struct rt_kernel_names *names = &builder->stacks.kernel;
     struct rt_modules *modules = &builder->tasks.modules;
-    if (builder->recorded_kernel)
-        return rt_kernel_frames_place_recorded(builder->recorded_kernel, names, modules,
-                                               &builder->frames);
+    if (builder->recorded_kernel) {
+        RT_TRY(rt_kernel_frames_place_recorded(builder->recorded_kernel, names, modules,
+                                               &builder->frames));
+        return rt_recorded_jit_place(&builder->recorded_jit, &builder->tasks, &builder->stacks,
+                                     record, &builder->frames);
+    }
     RT_TRY(rt_kernel_frames_place(names, modules, &builder->frames, record->time));
     return rt_jit_name_frames(&builder->jit, record, &builder->frames);
 }

@@ -3,6 +3,7 @@
 
 #include "process/tasks.h"
 #include "recorder/jit.h"
+#include "recorder/recorded_jit.h"
 #include "recorder/stacks.h"
 #include "recorder/unseen.h"
 #include "symbol/recorded_kernel.h"
@@ -23,6 +24,7 @@ struct rt_builder {
     struct rt_map noted_modules;
     /* Set if the records come from a file. Then nothing is taken from this machine's processes. */
     struct rt_recorded_kernel *recorded_kernel;
+    struct rt_recorded_jit recorded_jit;
     /* Some samples had only a promise of their user frames. */
     bool deferred_chains;
 };
