@@ -93,10 +93,15 @@ static bool choose(const struct rt_profile *profile, const struct selection_opti
                    struct rt_selection *selection)
 {
     *selection = (struct rt_selection){0};
-    if (!input_choose_event(profile, options->event, &selection->event))
+    const char *name = options->event;
+    rt_vector_each(event, &profile->events)
+        if (!name && options->preferred_event &&
+            rt_equal(options->preferred_event, rt_profile_text(profile, event->name)))
+            name = options->preferred_event;
+    if (!input_choose_event(profile, name, &selection->event))
         return false;
     /* A process that only waits has no samples of its clock, which is still the event to show. */
-    if (!options->event && profile->events.items[selection->event].role != RT_EVENT_SAMPLED)
+    if (!name && profile->events.items[selection->event].role != RT_EVENT_SAMPLED)
         selection->event = 0;
     return choose_view(profile, options->view, selection);
 }
@@ -145,13 +150,13 @@ static struct selection_amount measure(const struct rt_profile *profile,
 }
 
 static struct ringtail_recording *narrow(const struct rt_profile *whole,
-                                         const struct rt_filter *filter)
+                                         const struct rt_filter *filter, bool warns)
 {
     struct ringtail_recording *narrowed = selection_new_recording();
     RT_SCOPED_FREE bool *matched = calloc(filter->criteria.count + 1, sizeof *matched);
     require_memory(matched ? rt_filter_apply(filter, whole, &narrowed->profile, matched) : -ENOMEM);
     for (size_t i = 0; matched && i < filter->criteria.count; i++)
-        if (!matched[i])
+        if (warns && !matched[i])
             say_unmatched(whole, &filter->criteria.items[i], "warning: ");
     return narrowed;
 }
@@ -175,16 +180,28 @@ struct ringtail_recording *selection_open_plain(const struct selection_options *
     RT_SCOPED(input_close) struct ringtail_recording *whole = open_all(options);
     if (!whole || !choose(&whole->profile, options, selection))
         return NULL;
-    outcome->kept = outcome->whole = measure(&whole->profile, selection);
-    if (!selection_words(options))
-        return RT_TAKE(whole);
-    RT_SCOPED(input_close)
-    struct ringtail_recording *narrowed = narrow(&whole->profile, &options->filter);
-    outcome->kept = measure(&narrowed->profile, selection);
-    if (outcome->kept.samples || !outcome->whole.samples)
-        return RT_TAKE(narrowed);
-    say_nothing_left(options, &whole->profile, outcome->whole.samples);
-    return NULL;
+    const struct selection_amount all = measure(&whole->profile, selection);
+    *outcome = (struct selection_outcome){all, all};
+    RT_SCOPED(input_close) struct ringtail_recording *narrowed = NULL;
+    if (selection_words(options)) {
+        struct rt_filter asked = options->filter;
+        asked.without_interference = false;
+        narrowed = narrow(&whole->profile, &asked, true);
+        outcome->kept = measure(&narrowed->profile, selection);
+    }
+    if (all.samples && !outcome->kept.samples) {
+        say_nothing_left(options, &whole->profile, all.samples);
+        return NULL;
+    }
+    /* From the whole again, as the kernel's frames tell, and --user has taken them out. */
+    if (options->filter.without_interference) {
+        input_close(&narrowed);
+        narrowed = narrow(&whole->profile, &options->filter, false);
+        outcome->interference = outcome->kept.weight;
+        outcome->kept = measure(&narrowed->profile, selection);
+        outcome->interference -= outcome->kept.weight;
+    }
+    return narrowed ? RT_TAKE(narrowed) : RT_TAKE(whole);
 }
 
 struct ringtail_recording *selection_open(const struct selection_options *options,

@@ -57,6 +57,8 @@ struct selection_options {
     struct input_options input;
     RT_VECTOR(const char *) paths;
     const char *event;
+    /* Without `event`, this one if the recording has it. */
+    const char *preferred_event;
     const char *view;
     struct rt_filter filter;
     /* The filter's options, as they were given. */
@@ -90,6 +92,8 @@ struct selection_amount {
 struct selection_outcome {
     struct selection_amount whole;
     struct selection_amount kept;
+    /* The weight that would have been kept but for `without_interference`. */
+    uint64_t interference;
 };
 
 /* The same without the note, for a caller that tells of the outcome itself. */

@@ -10,6 +10,7 @@
 #define MEETS(kind) (1u << (kind))
 #define HAS_SHOWN_FRAME MEETS(RT_CRITERION_KINDS)
 #define HAS_USER_FRAME MEETS(RT_CRITERION_KINDS + 1)
+#define HAS_INTERFERENCE MEETS(RT_CRITERION_KINDS + 2)
 
 struct sieve {
     const struct rt_filter *filter;
@@ -72,16 +73,33 @@ static int mark_criteria(struct sieve *sieve, bool *matched)
     return 0;
 }
 
+/* The kernel's ways into such work, on x86-64 and on aarch64. */
+static bool is_interference(const char *name)
+{
+    static const char *const patterns[] = {
+        "*page_fault", "do_mem_abort",          "get_page_from_freelist",
+        "*sysvec_*",   "*apic_timer_interrupt", "*common_interrupt",
+        "do_IRQ",      "el*_interrupt",         "el*_irq*",
+    };
+    for (size_t i = 0; i < RT_COUNT(patterns); i++)
+        if (rt_name_matches(patterns[i], name))
+            return true;
+    return false;
+}
+
 static void mark_stacks(struct sieve *sieve)
 {
     const struct rt_profile *from = sieve->from;
-    for (size_t i = 0; i < from->functions.count; i++) {
+    for (uint32_t i = 0; i < from->functions.count; i++) {
         const bool kernel =
             from->modules.items[from->functions.items[i].module].flags & RT_MODULE_IS_KERNEL;
         sieve->hidden[i] = (sieve->functions[i] & MEETS(RT_BY_HIDE)) ||
                            sieve->filter->frames == (kernel ? RT_FRAMES_USER : RT_FRAMES_KERNEL);
         sieve->functions[i] |=
             (sieve->hidden[i] ? 0 : HAS_SHOWN_FRAME) | (kernel ? 0 : HAS_USER_FRAME);
+        if (kernel && sieve->filter->without_interference &&
+            is_interference(rt_profile_label(from, i)))
+            sieve->functions[i] |= HAS_INTERFERENCE;
     }
     for (uint32_t node = 1; node < from->nodes.count; node++) {
         const uint32_t innermost = rt_profile_innermost(from, node);
@@ -106,6 +124,16 @@ static bool clip(const struct sieve *sieve, struct rt_sample_row *sample)
     return sample->weight > 0;
 }
 
+/* An event that is taken at every hit counts things, which the machine does not slow down. */
+static bool interferes(const struct sieve *sieve, const struct rt_sample_row *sample)
+{
+    const struct rt_event_row *event = &sieve->from->events.items[sample->event];
+    if (event->role != RT_EVENT_SAMPLED)
+        return event->role == RT_EVENT_PREEMPTED && sieve->filter->without_interference;
+    const bool counts_hits = event->period == 1 && !event->frequency && sample->time;
+    return !counts_hits && (sieve->stacks[sample->node] & HAS_INTERFERENCE);
+}
+
 static bool passes(const struct sieve *sieve, const struct rt_sample_row *sample)
 {
     const unsigned has = sieve->threads[sample->thread] | sieve->stacks[sample->node];
@@ -120,7 +148,7 @@ static int keep_samples(struct sieve *sieve)
     struct rt_profile *to = sieve->copy.to;
     for (size_t i = 0; i < from->samples.count; i++) {
         struct rt_sample_row sample = from->samples.items[i];
-        if (!passes(sieve, &sample) || !clip(sieve, &sample))
+        if (!passes(sieve, &sample) || interferes(sieve, &sample) || !clip(sieve, &sample))
             continue;
         /* Guesses are made in the user's part of a stack, and the kernel's part begins there. */
         if (sieve->filter->frames == RT_FRAMES_KERNEL) {

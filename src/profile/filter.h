@@ -38,6 +38,8 @@ struct rt_filter {
     /* In nanoseconds from the start, and without `to` itself. A `to` of 0 is the end. */
     uint64_t from;
     uint64_t to;
+    /* Leaves out page faults, page allocation, interrupts, and time spent preempted. */
+    bool without_interference;
 };
 
 /*

@@ -1,0 +1,171 @@
+#include "diff_noise.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "base/macros.h"
+#include "base/vector.h"
+
+/* A function votes on the scale from this many samples, and with full weight from this many. */
+#define LEAST_SAMPLES 8
+#define FULL_SAMPLES 100
+/* With fewer voters, their scatter cannot be told from real changes. */
+#define LEAST_VOTERS_FOR_SCATTER 8
+/* A voter agrees with a scale that is within this many of its standard deviations. */
+#define AGREEMENT 2.0
+/* The weight of the vote for no drift. */
+#define FOR_NONE 0.5
+
+struct vote {
+    /* The logarithm of a ratio, and its variance from sampling. */
+    double ratio;
+    double variance;
+    double weight;
+};
+
+typedef RT_VECTOR(struct vote) vote_list;
+
+static int compare_votes(const void *left, const void *right)
+{
+    return RT_COMPARE(((const struct vote *)left)->ratio, ((const struct vote *)right)->ratio);
+}
+
+static int collect_votes(const struct pairs *pairs, vote_list *votes)
+{
+    for (const struct pair *pair = pairs->items; pair < pairs->items + pairs->count; pair++) {
+        const double before = pair->value[0];
+        const double after = pair->value[1];
+        const double samples = sqrt(before * after) / pairs->quantum;
+        if (samples < LEAST_SAMPLES)
+            continue;
+        const struct vote vote = {
+            .ratio = log(after / before),
+            .variance = pair->variance[0] / (before * before) + pair->variance[1] / (after * after),
+            .weight = RT_MIN(samples / FULL_SAMPLES, 1),
+        };
+        RT_TRY(rt_vector_push(votes, vote));
+    }
+    rt_vector_sort(votes, compare_votes);
+    return 0;
+}
+
+/*
+ * The weighted median, with one more vote for no drift. That vote breaks ties, and is heavy enough
+ * that no function alone can pass its own change off as the machine's.
+ */
+static double median_ratio(const vote_list *votes)
+{
+    double sum = 0;
+    double heaviest = 0;
+    rt_vector_each(vote, votes) {
+        sum += vote->weight;
+        heaviest = RT_MAX(heaviest, vote->weight);
+    }
+    const double for_none = RT_MAX(FOR_NONE, 2 * heaviest - sum + 0.01);
+    const double half = (sum + for_none) / 2;
+    double below = 0;
+    rt_vector_each(vote, votes) {
+        if (vote->ratio > 0 && below + for_none >= half)
+            return 0;
+        below += vote->weight;
+        if (below + (vote->ratio > 0 ? for_none : 0) >= half)
+            return vote->ratio;
+    }
+    return 0;
+}
+
+/* The least scatter with which no more than `outlying` of the votes are as far out as is that rare.
+ */
+static int find_scatter(const vote_list *votes, double centre, double outlying, double *scatter)
+{
+    *scatter = 0;
+    if (votes->count < LEAST_VOTERS_FOR_SCATTER)
+        return 0;
+    const double bound = normal_bound(outlying);
+    RT_SCOPED_VECTOR vote_list needs = {0};
+    double sum = 0;
+    rt_vector_each(vote, votes) {
+        const double deviation = (vote->ratio - centre) / bound;
+        const struct vote need = {deviation * deviation - vote->variance, .weight = vote->weight};
+        RT_TRY(rt_vector_push(&needs, need));
+        sum += need.weight;
+    }
+    rt_vector_sort(&needs, compare_votes);
+    /* However the weights lie, one function's change is never taken for scatter. */
+    double above = 0;
+    for (size_t i = needs.count; i-- > 0;) {
+        above += needs.items[i].weight;
+        if (above > outlying * sum && i + 1 < needs.count) {
+            *scatter = sqrt(RT_MAX(needs.items[i].ratio, 0));
+            break;
+        }
+    }
+    return 0;
+}
+
+int fit_scatter(const struct pairs *pairs, double outlying, double *scatter)
+{
+    RT_SCOPED_VECTOR vote_list votes = {0};
+    RT_TRY(collect_votes(pairs, &votes));
+    return find_scatter(&votes, median_ratio(&votes), outlying, scatter);
+}
+
+/* The voters that agree with a ratio. */
+struct party {
+    size_t count;
+    double weight;
+    /* Their mean, each by its precision, and the sum of those. */
+    double ratio;
+    double precision;
+};
+
+static struct party gather(const vote_list *votes, double ratio, double scatter)
+{
+    struct party party = {0};
+    double sum = 0;
+    rt_vector_each(vote, votes) {
+        const double variance = vote->variance + scatter * scatter;
+        if (fabs(vote->ratio - ratio) > AGREEMENT * sqrt(variance))
+            continue;
+        party.count++;
+        party.weight += vote->weight;
+        party.precision += 1 / variance;
+        sum += vote->ratio / variance;
+    }
+    party.ratio = party.count > 1 ? sum / party.precision : ratio;
+    return party;
+}
+
+/* The median only finds those that did not change. Their mean is much the more precise. */
+int fit_drift(const struct pairs *pairs, double scatter, struct drift *drift)
+{
+    RT_SCOPED_VECTOR vote_list votes = {0};
+    RT_TRY(collect_votes(pairs, &votes));
+    const struct party still = gather(&votes, 0, scatter);
+    struct party party = gather(&votes, median_ratio(&votes), scatter);
+    if (still.weight + FOR_NONE >= party.weight)
+        party = still;
+    for (int round = 0; round < 3 && party.count > 1; round++)
+        party = gather(&votes, party.ratio, scatter);
+    *drift = (struct drift){exp(party.ratio), party.count > 1 ? 1 / sqrt(party.precision) : 0};
+    return 0;
+}
+
+double normal_bound(double probability)
+{
+    /* Newton's method on the logarithm of the tail, which is concave, from above. */
+    const double goal = log(RT_MAX(probability, 1e-100));
+    double z = sqrt(-2 * goal);
+    for (int i = 0; i < 6; i++) {
+        const double tail = erfc(z / M_SQRT2);
+        z += (log(tail) - goal) * tail / (M_2_SQRTPI / M_SQRT2 * exp(-z * z / 2));
+    }
+    return z;
+}
+
+double student_bound(double z, double degrees_of_freedom)
+{
+    /* Wallace's approximation of z from t, turned round. */
+    const double plain = z * (8 * degrees_of_freedom + 3) / (8 * degrees_of_freedom + 1);
+    return sqrt(degrees_of_freedom * expm1(plain * plain / degrees_of_freedom));
+}
