@@ -32,6 +32,12 @@ static inline int rt_errno(void)
     return code < 0 ? code : -EIO;
 }
 
+/* It says nothing about the thing asked for: only that memory or descriptors ran out. */
+static inline bool rt_is_shortage(int code)
+{
+    return code == -ENOMEM || code == -EMFILE || code == -ENFILE;
+}
+
 /* The text of a negative errno. Unlike strerror, it is safe on any thread. */
 #define rt_strerror(code) rt_strerror_into((code), (char[64]){0}, 64)
 const char *rt_strerror_into(int code, char *text, size_t size);

@@ -12,7 +12,7 @@
  */
 static int presence(int result, struct ringtail_error *error)
 {
-    if (result == -ENOMEM || result == -EMFILE || result == -ENFILE)
+    if (rt_is_shortage(result) || result == -EIO)
         return rt_fail(error, result, "cannot read " RT_PMU_FOLDER ": %s", rt_strerror(result));
     return result == 0;
 }

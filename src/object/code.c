@@ -11,8 +11,8 @@ static bool load_block(struct rt_object *object, uint64_t block)
         return true;
     const uint64_t start = block * BLOCK;
     int result = rt_image_load(&object->image, start, RT_MIN(BLOCK, object->image.size - start));
-    object->stale |= result == -ESTALE;
-    return result == 0 && rt_map_put(&object->code_blocks, block, 0, 1) == 0;
+    return rt_object_check(object, result) &&
+           rt_object_check(object, rt_map_put(&object->code_blocks, block, 0, 1));
 }
 
 size_t rt_code_read(struct rt_object *object, uint64_t address, void *bytes, size_t size)

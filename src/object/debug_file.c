@@ -9,6 +9,8 @@
 #include "base/macros.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
+/* A sparse file costs its maker nothing, and would keep us reading for hours. */
+#define CHECKSUM_LIMIT (UINT64_C(4) << 30)
 
 enum quarry {
     DEBUG_FILE,
@@ -41,6 +43,8 @@ bool rt_object_has_dwarf(struct rt_object *object)
 
 static bool has_checksum(const struct rt_object *object, uint32_t expected)
 {
+    if (object->image.size > CHECKSUM_LIMIT)
+        return false;
     uint8_t block[16384];
     uLong checksum = crc32(0, NULL, 0);
     for (size_t at = 0; at < object->image.size; at += sizeof block) {
@@ -78,7 +82,8 @@ __attribute__((format(printf, 2, 3))) static void try_path(struct hunt *hunt, co
     va_end(arguments);
     if (hunt->worth == COMPLETE || length >= (int)sizeof path)
         return;
-    RT_SCOPED(rt_object_guard) struct rt_object *found = rt_debug_search_open(path);
+    RT_SCOPED(rt_object_guard)
+    struct rt_object *found = rt_debug_search_try(hunt->origin.search, path);
     const enum worth worth = found ? worth_of(found, hunt->quarry) : USELESS;
     if (worth <= hunt->worth || !belongs(hunt, found))
         return;

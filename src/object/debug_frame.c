@@ -1,6 +1,7 @@
 #include "object/debug_frame.h"
 
 #include "base/macros.h"
+#include "object/section.h"
 
 #define SECTION ".debug_frame"
 
@@ -11,10 +12,12 @@ void rt_debug_frame_open(struct rt_debug_frame *table, struct rt_object *object,
      */
     RT_SCOPED(rt_object_guard) struct rt_object *source = NULL;
     if (rt_object_section_named(object, SECTION))
-        rt_object_reopen(object, &source);
+        rt_object_check(object, rt_object_reopen(object, &source));
     else
         source = rt_debug_file_find(object, origin);
-    if (!source || !rt_object_load(source, rt_object_section_named(source, SECTION)))
+    struct rt_section section;
+    if (!source || !rt_object_check(object, rt_section_find(&section, source, "frame")) ||
+        !rt_object_load(source, rt_object_section_named(source, SECTION)))
         return;
     table->source = RT_TAKE(source);
     table->dwarf = dwarf_begin_elf(table->source->elf, DWARF_C_READ, NULL);

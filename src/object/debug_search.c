@@ -40,15 +40,17 @@ void rt_debug_search_free(struct rt_debug_search *search)
     rt_debuginfod_close(RT_TAKE(search->servers));
 }
 
-struct rt_object *rt_debug_search_open(const char *path)
+struct rt_object *rt_debug_search_try(struct rt_debug_search *search, const char *path)
 {
     struct stat status;
     RT_SCOPED_CLOSE int fd = rt_object_open_file(path, &status);
-    struct rt_object *object;
-    if (fd < 0 || rt_object_from_file(fd, (size_t)status.st_size, &object) < 0)
-        return NULL;
+    struct rt_object *object = NULL;
+    int result = fd < 0 ? fd : rt_object_from_file(fd, (size_t)status.st_size, &object);
     /* Links are resolved, since a file may refer to another by a path relative to itself. */
-    object->found_at = realpath(path, NULL);
+    if (result == 0 && !(object->found_at = realpath(path, NULL)))
+        result = rt_errno();
+    if (search && rt_is_shortage(result))
+        search->shortage = result;
     return object;
 }
 
@@ -58,7 +60,7 @@ static int list_entry(struct rt_debug_search *search, const char *path, rt_names
     struct stat status;
     if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
         return rt_names_add(pending, path, strlen(path));
-    RT_SCOPED(rt_object_guard) struct rt_object *object = rt_debug_search_open(path);
+    RT_SCOPED(rt_object_guard) struct rt_object *object = rt_debug_search_try(search, path);
     if (!object || !object->build_id.size || !object->found_at)
         return 0;
     RT_TRY(rt_vector_push(&search->files,
@@ -71,7 +73,7 @@ static int list_folder(struct rt_debug_search *search, const char *folder, rt_na
 {
     DIR *stream = opendir(folder);
     if (!stream)
-        return 0;
+        return rt_is_shortage(-errno) ? rt_errno() : 0;
     int result = 0;
     for (const struct dirent *entry; result == 0 && (entry = readdir(stream));) {
         char path[PATH_MAX];
@@ -94,4 +96,6 @@ void rt_debug_search_list(struct rt_debug_search *search)
         result = list_folder(search, search->folders.items[i], &pending);
     for (size_t i = 0; result == 0 && i < pending.count; i++)
         result = list_folder(search, pending.items[i], &pending);
+    if (result < 0)
+        search->shortage = result;
 }

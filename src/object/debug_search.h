@@ -18,6 +18,8 @@ struct rt_debug_search {
     struct rt_debuginfod *servers;
     /* The first download to fail other than for lack of the file, as a negative errno. */
     int download_failure;
+    /* Likewise if a file was passed over for lack of memory or descriptors. */
+    int shortage;
 };
 
 /* `folders` is NULL or ends in NULL, and is copied. `search` must be freed even on failure. */
@@ -30,4 +32,10 @@ void rt_debug_search_free(struct rt_debug_search *search);
 void rt_debug_search_list(struct rt_debug_search *search);
 
 /* The ELF file at a path, with `found_at` set, or NULL. The caller frees it. */
-struct rt_object *rt_debug_search_open(const char *path);
+struct rt_object *rt_debug_search_try(struct rt_debug_search *search, const char *path);
+
+/* The same outside any search. */
+static inline struct rt_object *rt_debug_search_open(const char *path)
+{
+    return rt_debug_search_try(NULL, path);
+}

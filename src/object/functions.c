@@ -108,7 +108,7 @@ static int read_functions(struct rt_object *object)
 
 const struct rt_range *rt_function_before(struct rt_object *object, uint64_t address)
 {
-    if (!object->functions_read && read_functions(object) < 0)
+    if (!object->functions_read && !rt_object_check(object, read_functions(object)))
         rt_vector_free(&object->functions);
     object->functions_read = true;
     size_t count = rt_vector_count_up_to(&object->functions, start, address);

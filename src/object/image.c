@@ -72,8 +72,11 @@ int rt_image_from_file(struct rt_image *image, int fd, size_t size)
 
 int rt_image_load(struct rt_image *image, uint64_t offset, uint64_t size)
 {
-    if (offset > image->size)
+    if (offset > image->size || size > image->size - offset)
         return -ERANGE;
+    if (size > RT_IMAGE_LOAD_LIMIT - image->bytes_loaded)
+        return -EFBIG;
+    image->bytes_loaded += size;
     /* Checked before, so that a changed file cannot spoil what is loaded, and after, for a race. */
     uint64_t before;
     uint64_t after;

@@ -11,6 +11,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The most that is copied into one image. A sparse file of any size costs its maker nothing. */
+#define RT_IMAGE_LOAD_LIMIT (UINT64_C(1) << 30)
+
 struct rt_image {
     /* The private copy. */
     uint8_t *bytes;
@@ -19,6 +22,7 @@ struct rt_image {
     bool owns_source;
     /* Of the file's first and last bytes, to notice that it was rewritten in place. */
     uint64_t fingerprint;
+    uint64_t bytes_loaded;
 };
 
 /* The descriptor is not kept. */
@@ -26,7 +30,10 @@ int rt_image_from_file(struct rt_image *image, int fd, size_t size);
 /* For memory that stays mapped, such as the vdso. */
 int rt_image_from_memory(struct rt_image *image, const void *memory, size_t size);
 
-/* Fills a part of the image. -ESTALE if the file has changed, -ERANGE if the part is outside it. */
+/*
+ * Fills a part of the image. -ESTALE if the file has changed, -ERANGE if the part is outside it,
+ * -EFBIG if that would pass the limit.
+ */
 int rt_image_load(struct rt_image *image, uint64_t offset, uint64_t size);
 
 /* Copies from the file without filling the image, and without checking that it is unchanged. */

@@ -13,6 +13,8 @@
 
 /* Real note segments are tiny, except in core files. */
 #define NOTES_LIMIT 65536
+/* libelf sets up some hundred bytes for each, and finding one by name visits them all. */
+#define SECTION_LIMIT (1u << 20)
 #define PROCESS_IMAGE_LIMIT (1u << 20)
 
 int rt_object_open_file(const char *path, struct stat *status)
@@ -32,9 +34,19 @@ static int load_table(struct rt_image *image, uint64_t offset, uint64_t count, u
 {
     if (offset == 0 || offset >= image->size)
         return 0;
-    /* A count of 0 means that the real one, too large for the header, is in the first entry. */
-    uint64_t rest = image->size - offset;
-    return rt_image_load(image, offset, count ? RT_MIN(count * each, rest) : rest);
+    return rt_image_load(image, offset, RT_MIN(count * each, image->size - offset));
+}
+
+/* A count of 0 means that the real one, too large for the header, is the first entry's size. */
+static int load_sections(struct rt_image *image, uint64_t offset, uint64_t count, uint64_t each)
+{
+    union {
+        Elf32_Shdr narrow;
+        Elf64_Shdr wide;
+    } first;
+    if (offset && count == 0 && rt_image_read(image, offset, &first, each) == 0)
+        count = each == sizeof first.wide ? first.wide.sh_size : first.narrow.sh_size;
+    return count > SECTION_LIMIT ? -ENOEXEC : load_table(image, offset, RT_MAX(count, 1), each);
 }
 
 /* libelf looks at the program and section headers as soon as it is given the image. */
@@ -49,10 +61,10 @@ static int load_headers(struct rt_image *image)
         return -ENOEXEC;
     if (wide->e_ident[EI_CLASS] == ELFCLASS32) {
         RT_TRY(load_table(image, narrow->e_phoff, narrow->e_phnum, sizeof(Elf32_Phdr)));
-        return load_table(image, narrow->e_shoff, narrow->e_shnum, sizeof(Elf32_Shdr));
+        return load_sections(image, narrow->e_shoff, narrow->e_shnum, sizeof(Elf32_Shdr));
     }
     RT_TRY(load_table(image, wide->e_phoff, wide->e_phnum, sizeof(Elf64_Phdr)));
-    return load_table(image, wide->e_shoff, wide->e_shnum, sizeof(Elf64_Shdr));
+    return load_sections(image, wide->e_shoff, wide->e_shnum, sizeof(Elf64_Shdr));
 }
 
 static void find_build_id(struct rt_object *object, uint64_t offset, uint64_t size, uint64_t align)
@@ -210,11 +222,17 @@ Elf_Scn *rt_object_section_of_type(struct rt_object *object, uint32_t type)
     return NULL;
 }
 
+bool rt_object_check(struct rt_object *object, int result)
+{
+    object->stale |= result == -ESTALE;
+    if (result == -EFBIG || rt_is_shortage(result))
+        object->failure = result;
+    return result == 0;
+}
+
 static bool load_range(struct rt_object *object, uint64_t offset, uint64_t size)
 {
-    int result = rt_image_load(&object->image, offset, size);
-    object->stale |= result == -ESTALE;
-    return result == 0;
+    return rt_object_check(object, rt_image_load(&object->image, offset, size));
 }
 
 Elf_Data *rt_object_load(struct rt_object *object, Elf_Scn *section)
@@ -225,7 +243,7 @@ Elf_Data *rt_object_load(struct rt_object *object, Elf_Scn *section)
     int index = (int)elf_ndxscn(section);
     if (rt_ints_find(&object->loaded, index) < 0 &&
         (!load_range(object, header.sh_offset, header.sh_size) ||
-         rt_vector_push(&object->loaded, index) < 0))
+         !rt_object_check(object, rt_vector_push(&object->loaded, index))))
         return NULL;
     Elf_Data *data = elf_getdata(section, NULL);
     return data && data->d_buf ? data : NULL;

@@ -34,6 +34,9 @@ struct rt_object {
     char *found_at;
     /* The file changed before all that was needed of it had been read. */
     bool stale;
+    /* Why else a part of it was left out, as a negative errno: -EFBIG for a limit, or a shortage.
+     */
+    int failure;
     /* The Go toolchain had a part in it. */
     bool is_go;
     /* See code.h. */
@@ -62,6 +65,16 @@ void rt_object_guard(struct rt_object **object);
 /* The first section of this name, or of this type. NULL if there is none with contents. */
 Elf_Scn *rt_object_section_named(struct rt_object *object, const char *name);
 Elf_Scn *rt_object_section_of_type(struct rt_object *object, uint32_t type);
+
+/* Whether a step in reading it succeeded. If not, `stale` or `failure` may say why. */
+bool rt_object_check(struct rt_object *object, int result);
+
+/* `failure` as a clause. */
+static inline const char *rt_object_trouble(const struct rt_object *object)
+{
+    return object->failure == -EFBIG ? "its tables are too large"
+                                     : "there was too little memory for its tables";
+}
 
 /* Loads a section. NULL if `section` is, or if it cannot be read. */
 Elf_Data *rt_object_load(struct rt_object *object, Elf_Scn *section);

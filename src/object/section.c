@@ -8,8 +8,10 @@
 #include "base/macros.h"
 
 #define BLOCK 16384
-/* Deflate cannot shrink anything much over a thousandfold, so a larger claim is false. */
-#define RATIO_LIMIT 2048
+/* Real sections unpack to under ten times their size, and 32-bit DWARF cannot address more. */
+#define RATIO_LIMIT 64
+#define SMALL_SIZE (UINT64_C(16) << 20)
+#define SIZE_LIMIT (UINT64_C(4) << 30)
 /* ELFCOMPRESS_ZSTD, which older headers lack. */
 #define COMPRESSED_BY_ZSTD 2
 
@@ -83,7 +85,8 @@ int rt_section_find(struct rt_section *section, struct rt_object *object, const 
         RT_TRY(read_header(section));
     else if (!usual)
         RT_TRY(read_old_header(section));
-    return section->size / RATIO_LIMIT > header.sh_size ? -EBADMSG : 0;
+    return section->size > RT_MIN(SMALL_SIZE + RATIO_LIMIT * header.sh_size, SIZE_LIMIT) ? -EFBIG
+                                                                                         : 0;
 }
 
 void rt_section_free(struct rt_section *section)

@@ -35,7 +35,10 @@ struct rt_section {
     int failure;
 };
 
-/* Finds ".debug_NAME" or ".zdebug_NAME" and sets `size`, which is 0 if there is neither. */
+/*
+ * Finds ".debug_NAME" or ".zdebug_NAME" and sets `size`, which is 0 if there is neither. -EFBIG if
+ * it is larger than any real one.
+ */
 int rt_section_find(struct rt_section *section, struct rt_object *object, const char *name);
 void rt_section_free(struct rt_section *section);
 

@@ -13,6 +13,11 @@ int rt_debug_notes_add(struct rt_profile *profile, const struct rt_namer *namer,
                                "A download from debuginfod failed (%s), and no more were tried. "
                                "'ringtail symbolize --debuginfod' can add the names later.",
                                rt_strerror(modules->debug_search.download_failure)));
+    if (modules->debug_search.shortage)
+        RT_TRY(rt_profile_note(profile, RT_NOTE_WARNING, "debug-file-skipped",
+                               "A debug file may have been missed: %s. 'ringtail symbolize' can "
+                               "add its names later.",
+                               rt_strerror(modules->debug_search.shortage)));
     size_t count = 0;
     rt_vector_each(module, &modules->all) {
         const char *trouble = rt_namer_trouble(namer, *module);

@@ -263,6 +263,7 @@ void rt_debug_info_add(struct rt_debug_info *info, uint64_t address, struct rt_n
         result = -ENOMEM;
     rt_naming_reset(naming, start, function);
     complain(info, result == -ENOMEM   ? "there was too little memory for its DWARF"
+                   : result == -EFBIG  ? "its DWARF is too large"
                    : result == -ESTALE ? "the file with its DWARF changed while it was in use"
                                        : "its DWARF is damaged");
     /* The recording matters more than these names, and may need the memory. */

@@ -13,6 +13,6 @@ static inline bool rt_is_mangled(const char *symbol)
 
 /*
  * Keeps scopes and template arguments, and drops parameters and Rust's hashes. Gives NULL for a
- * name that is not mangled. The caller frees the result.
+ * name that is not mangled, and cuts one of over 65,535 bytes. The caller frees the result.
  */
 char *rt_demangle(const char *symbol);

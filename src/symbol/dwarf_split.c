@@ -12,6 +12,7 @@ struct hunt {
     struct rt_map *units;
     struct rt_dwarf_unit *skeleton;
     const char *name;
+    struct rt_debug_search *search;
 };
 
 const char *rt_dwarf_split_name(struct rt_dwarf_unit *unit)
@@ -49,7 +50,7 @@ static int try_path(const struct hunt *hunt, const char *root, const char *folde
         return 0;
     RT_TRY(rt_vector_reserve(hunt->files, 1));
     struct rt_split_file *file = &hunt->files->items[hunt->files->count];
-    *file = (struct rt_split_file){rt_debug_search_open(path)};
+    *file = (struct rt_split_file){rt_debug_search_try(hunt->search, path)};
     if (!file->object)
         return 0;
     hunt->files->count++;
@@ -88,7 +89,7 @@ static int try_root(const struct hunt *hunt, const char *root, const char *binar
 int rt_dwarf_split_find(rt_split_files *files, struct rt_map *units, struct rt_dwarf_unit *skeleton,
                         struct rt_debug_origin origin)
 {
-    const struct hunt hunt = {files, units, skeleton, rt_dwarf_split_name(skeleton)};
+    const struct hunt hunt = {files, units, skeleton, rt_dwarf_split_name(skeleton), origin.search};
     if (!hunt.name)
         return 0;
     RT_TRY(try_root(&hunt, "", origin.path));

@@ -51,6 +51,8 @@ const char *rt_file_names_trouble(const struct rt_file_names *names)
 {
     if (names->debug_file && names->debug_file->stale)
         return "its debug file changed while it was in use";
+    if (names->debug_file && names->debug_file->failure)
+        return rt_object_trouble(names->debug_file);
     if (names->mini_debug_failed)
         return "its MiniDebugInfo could not be unpacked";
     return names->debug_info ? rt_debug_info_trouble(names->debug_info) : NULL;

@@ -56,6 +56,8 @@ int rt_namer_find(struct rt_namer *namer, struct rt_code_address code, struct rt
 
 const char *rt_namer_trouble(const struct rt_namer *namer, const struct rt_module *module)
 {
+    if (module->object && module->object->failure)
+        return rt_object_trouble(module->object);
     return module->index < namer->modules.count
                ? rt_file_names_trouble(&namer->modules.items[module->index].file)
                : NULL;

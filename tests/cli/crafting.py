@@ -18,7 +18,8 @@ def checksum(data, seed=0):
 
 def chunk(kind, plain):
     room = ctypes.create_string_buffer(len(plain) + len(plain) // 100 + 100)
-    size = zstd.ZSTD_compress(room, ctypes.c_size_t(len(room)), plain, ctypes.c_size_t(len(plain)), 1)
+    size = zstd.ZSTD_compress(room, ctypes.c_size_t(len(room)),
+                              plain, ctypes.c_size_t(len(plain)), 1)
     stored = room[:size]
     header = struct.pack("<4sIII", kind.encode(), 1, size, len(plain))
     return header + struct.pack("<Q", checksum(stored, checksum(header))) + stored

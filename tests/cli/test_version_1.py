@@ -1,4 +1,4 @@
-"""A recording of the first release gives what that release made of it. Only additions may differ."""
+"""A recording of the first release gives what that release made of it, and perhaps more."""
 
 import json
 

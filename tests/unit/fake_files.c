@@ -7,6 +7,7 @@
 #include <sys/eventfd.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
 #include "base/macros.h"
 #include "base/system.h"
 #include "fake_kernel.h"
@@ -126,6 +127,7 @@ void fake_files_closed(int fd)
 
 int wrap_rt_system_pidfd_open(int pid)
 {
+    RT_TRY(fake_call());
     for (size_t i = 0; i < RT_COUNT(pidfds) && !fake.lacks_pidfd && pid >= TARGET; i++) {
         if (!pidfds[i].pid) {
             pidfds[i] = (struct pidfd){pid, eventfd(0, EFD_CLOEXEC)};
@@ -151,6 +153,7 @@ static void complete_probe(const char *path)
 
 int wrap_rt_system_open(int folder, const char *path, int flags)
 {
+    RT_TRY(fake_call());
     if (fake.unreadable && strstr(path, fake.unreadable))
         return -EACCES;
     complete_probe(path);
@@ -159,6 +162,7 @@ int wrap_rt_system_open(int folder, const char *path, int flags)
 
 int wrap_rt_system_tracefs_mount(void)
 {
+    RT_TRY(fake_call());
     if (!fake.private_tracefs)
         return -EPERM;
     return real_rt_system_open(AT_FDCWD, fake_path(fake.private_tracefs), O_PATH);

@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#include "base/error.h"
 #include "base/macros.h"
 #include "base/system.h"
 #include "event/cpus.h"
@@ -52,7 +53,7 @@ void fake_boot(void)
 void fake_shut_down(void)
 {
     /* A coverage build allocates when the program exits. */
-    fake.failing_allocation = 0;
+    fake.failing_allocation = fake.failing_call = 0;
     fake_files_destroy();
 }
 
@@ -208,6 +209,7 @@ int wrap_rt_system_perf_open(struct perf_event_attr *attr, int pid, int cpu, int
                              unsigned long flags)
 {
     fake.open_calls++;
+    RT_TRY(fake_call());
     if (fake.blocked || !attr)
         return fake.blocked ? -fake.blocked : -EFAULT;
     struct fake_event request = {
@@ -243,6 +245,7 @@ static int set_filter(struct fake_event *event, const char *filter)
 
 int wrap_rt_system_perf_ioctl(int fd, unsigned long request, unsigned long argument)
 {
+    RT_TRY(fake_call());
     struct fake_event *event = fake_by_fd(fd);
     switch (request) {
     case PERF_EVENT_IOC_ENABLE:
@@ -291,6 +294,7 @@ struct counters fake_counters(const struct fake_event *event)
 
 long wrap_rt_system_perf_read(int fd, void *buffer, size_t size)
 {
+    RT_TRY(fake_call());
     const struct fake_event *event = fake_by_fd(fd);
     const struct counters counters = fake_counters(event);
     struct wire wire;
@@ -305,6 +309,7 @@ long wrap_rt_system_perf_read(int fd, void *buffer, size_t size)
 
 int wrap_rt_system_perf_map(int fd, size_t size, int protection, void **mapping)
 {
+    RT_TRY(fake_call());
     struct fake_event *event = fake_by_fd(fd);
     uint64_t data_size = size - fake.page_size;
     if (data_size % fake.page_size || __builtin_popcountll(data_size) != 1 || event->output ||
@@ -344,12 +349,14 @@ int wrap_close(int fd)
 
 int wrap_rt_system_limit_get(int resource, struct rlimit *limit)
 {
+    RT_TRY(fake_call());
     *limit = resource == RLIMIT_NOFILE ? fake.descriptors : (struct rlimit){65536, 65536};
     return 0;
 }
 
 int wrap_rt_system_limit_set(int resource, const struct rlimit *limit)
 {
+    RT_TRY(fake_call());
     assert_int_equal(resource, RLIMIT_NOFILE);
     if (limit->rlim_cur > limit->rlim_max || limit->rlim_max > fake.descriptors.rlim_max)
         return -EPERM;

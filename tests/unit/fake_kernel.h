@@ -84,11 +84,15 @@ struct fake_kernel {
     bool other_user;
     /* The allocation that fails, as a value of `allocations`; 0 for none. */
     uint64_t failing_allocation;
+    /* Likewise the call through the seam, as a value of `calls`, and its errno. */
+    uint64_t failing_call;
+    int call_errno;
 
     /* What tests may look at. */
     uint64_t now;
     uint64_t locked;
     uint64_t allocations;
+    uint64_t calls;
     unsigned open_calls;
     /* In the order of their opening, closed ones included. */
     struct {
@@ -111,6 +115,13 @@ void fake_advance(uint64_t ns);
 void fake_set_online(const char *cpus);
 void fake_set_privileges(int paranoid, uint64_t capabilities);
 void fake_set_seccomp(int code);
+
+/* Counts a call through the seam. Gives a negative errno if it is the one that fails, else 0. */
+static inline int fake_call(void)
+{
+    const uint64_t nth = __atomic_add_fetch(&fake.calls, 1, __ATOMIC_RELAXED);
+    return nth == fake.failing_call ? -fake.call_errno : 0;
+}
 
 size_t fake_open_count(void);
 /* The first open event with this config at this place, or NULL. */
