@@ -2,6 +2,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "export/facts.h"
 #include "export/firefox.h"
 #include "export/folded.h"
 #include "export/gzip.h"
@@ -162,10 +163,13 @@ static void say_other_events(const struct rt_profile *profile, const struct rt_s
 
 static void say_quantum(const struct rt_export *export)
 {
-    const uint64_t quantum = rt_ticks_quantum(export->profile, &export->selection);
-    if (export->selection.view != RT_VIEW_CPU)
-        say("this format's viewer counts samples, so there is one for every %s of a thread's time",
-            as_duration(quantum).text);
+    const uint64_t quantum = rt_ticks_quantum(export);
+    const bool is_time =
+        rt_selection_unit(export->profile, &export->selection) == RT_UNIT_NANOSECONDS;
+    if (rt_ticks_follow_weight(export))
+        say("this format's viewer counts samples, so it gets one for every %s of %s",
+            (is_time ? as_duration(quantum) : grouped(quantum)).text,
+            rt_selection_name(export->profile, &export->selection));
     else if (quantum > 1)
         say("there are too many samples to write each; one stands for %s", grouped(quantum).text);
 }
@@ -181,10 +185,10 @@ static void say_caveats(const struct request *request, const struct rt_export *e
             ? !profile->samples.count
             : !rt_selection_next(profile, &export->selection, &(struct rt_pick){0}))
         say("warning: there are no samples to export");
-    else if (traits & COUNTS_SAMPLES && !export->weights && export->selection.view != RT_VIEW_CPU)
-        say("warning: these are counts of samples, and a wait of any length may be one; "
-            "give --weight for the time in the %s view",
-            rt_view_name(export->selection.view));
+    else if (traits & COUNTS_SAMPLES && !export->weights &&
+             rt_selection_has_waits(profile, &export->selection))
+        say("warning: these are counts of samples, which say little of how long waits were; give "
+            "--weight for the time");
     else if (traits & IN_TICKS)
         say_quantum(export);
 }

@@ -36,6 +36,14 @@ static inline enum rt_event_role rt_role_of(const struct rt_profile *profile,
     return profile->events.items[sample->event].role;
 }
 
+/* If so, a count of its samples means little. */
+static inline bool rt_selection_has_waits(const struct rt_profile *profile,
+                                          const struct rt_selection *selection)
+{
+    return selection->view != RT_VIEW_CPU ||
+           profile->events.items[selection->event].role != RT_EVENT_SAMPLED;
+}
+
 static inline const struct rt_module_row *rt_location_module(const struct rt_profile *profile,
                                                              uint32_t location)
 {

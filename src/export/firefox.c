@@ -242,7 +242,8 @@ int rt_export_firefox(const struct rt_export *export, FILE *file)
     RT_TRY(rt_group_init(&group, export->profile, &export->selection));
     RT_TRY(rt_timeline_build(&writer.timeline, export->profile, &export->selection));
     RT_TRY(rt_timeline_split(&writer.timeline));
-    writer.counts = !export->weights && export->selection.view == RT_VIEW_CPU &&
+    writer.counts = !export->weights &&
+                    !rt_selection_has_waits(export->profile, &export->selection) &&
                     !export->profile->events.items[export->selection.event].leader &&
                     weigh_the_same(&writer.timeline);
 

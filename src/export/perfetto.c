@@ -68,8 +68,9 @@ static int put_defaults(struct writer *writer)
     const size_t of_samples = rt_protobuf_open(out, DEFAULTS_PERF_SAMPLE);
     size_t mark = rt_protobuf_open(out, SAMPLE_DEFAULTS_TIMEBASE);
     rt_protobuf_number(out, TIMEBASE_PERIOD,
-                       selection->view == RT_VIEW_CPU ? rt_selection_period(profile, selection)
-                                                      : rt_ticks_quantum(profile, selection));
+                       rt_ticks_follow_weight(writer->export)
+                           ? rt_ticks_quantum(writer->export)
+                           : rt_selection_period(profile, selection));
     rt_protobuf_string(out, TIMEBASE_NAME, rt_selection_name(profile, selection));
     rt_protobuf_close(out, mark);
     rt_vector_each(event, &writer->group.events) {
@@ -207,9 +208,9 @@ static int count_tick(struct writer *writer, const struct rt_tick *tick, uint32_
             RT_TRY(writer->cpus.failed ? -ENOMEM : rt_vector_push(&writer->totals, 0));
     *totals = &writer->totals.items[row * (members + 1)];
     (*totals)[0] += tick->weight;
-    if (tick->first && rt_group_read(&writer->group, writer->export->profile, tick->moment->sample))
-        for (size_t i = 0; i < members; i++)
-            (*totals)[i + 1] += writer->group.values.items[i];
+    rt_group_read(&writer->group, writer->export->profile, tick->moment->sample);
+    for (size_t i = 0; i < members && tick->first; i++)
+        (*totals)[i + 1] += writer->group.values.items[i];
     return 0;
 }
 
@@ -258,7 +259,7 @@ int rt_export_perfetto(const struct rt_export *export, FILE *file)
     RT_SCOPED_VECTOR rt_ticks ticks = {0};
     RT_TRY(rt_group_init(&writer.group, profile, &export->selection));
     RT_TRY(rt_timeline_build(&writer.timeline, profile, &export->selection));
-    RT_TRY(rt_ticks_build(&ticks, &writer.timeline, profile, &export->selection));
+    RT_TRY(rt_ticks_build(&ticks, &writer.timeline, export));
     RT_TRY(put_defaults(&writer));
     RT_TRY(put_tasks(&writer));
     RT_TRY(put_notes(&writer));

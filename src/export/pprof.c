@@ -65,7 +65,7 @@ static int put_header(struct writer *writer)
     const struct rt_selection *selection = &writer->export->selection;
     const enum rt_unit unit = rt_selection_unit(profile, selection);
     /* Tools know time on the CPU by the name that Go gives it. */
-    const char *name = selection->view == RT_VIEW_CPU && unit == RT_UNIT_NANOSECONDS
+    const char *name = !rt_selection_has_waits(profile, selection) && unit == RT_UNIT_NANOSECONDS
                            ? "cpu"
                            : rt_selection_name(profile, selection);
     put_type(writer, PROFILE_SAMPLE_TYPE, "samples", RT_UNIT_COUNT);

@@ -11,16 +11,16 @@
 /* Each kind of frame has a range, in which a name always has the same place. */
 static const uint32_t user_colours[] = {0xfb9f6b, 0xfbd96b};
 static const uint32_t kernel_colours[] = {0x8fd3a0, 0xc6e59a};
-static const uint32_t waiting_colours[] = {0x8fb8f5, 0xb5dcf7};
+static const uint32_t blocked_colours[] = {0x8fb8f5, 0xb5dcf7};
 #define LABEL_COLOUR 0xdedbd8
 #define TRUNCATED_COLOUR 0xf5a3b0
 
 struct picture {
     const struct rt_export *export;
     struct rt_tree tree;
-    /* By branch: how many samples are in its total, and how much of that total is waiting. */
+    /* By branch: how many samples are in its total, and how much of that total is blocked. */
     uint64_t *samples;
-    uint64_t *waiting;
+    uint64_t *blocked;
     bool has_kernel;
 };
 
@@ -28,7 +28,7 @@ static void picture_free(struct picture *picture)
 {
     rt_tree_free(&picture->tree);
     free(picture->samples);
-    free(picture->waiting);
+    free(picture->blocked);
 }
 
 static uint64_t hash_of(const struct rt_tree *tree, uint32_t branch)
@@ -38,12 +38,12 @@ static uint64_t hash_of(const struct rt_tree *tree, uint32_t branch)
                                 entry->kernel + 2 * (uint64_t)entry->is_function);
 }
 
-/* The tree of the waits alone is a part of the picture's. */
-static int measure_waiting(struct picture *picture, struct rt_selection selection)
+/* The tree of the selection's event alone is a part of the picture's. */
+static int measure_blocked(struct picture *picture, struct rt_selection selection)
 {
     const struct rt_tree *tree = &picture->tree;
     RT_SCOPED(rt_tree_free) struct rt_tree waits = {0};
-    selection.view = RT_VIEW_OFF_CPU;
+    selection.view = RT_VIEW_CPU;
     RT_TRY(rt_tree_build(&waits, picture->export->profile, &selection));
     RT_SCOPED(rt_map_free) struct rt_map children = {0};
     for (uint32_t i = 1; i < tree->branches.count; i++)
@@ -54,9 +54,9 @@ static int measure_waiting(struct picture *picture, struct rt_selection selectio
     for (uint32_t i = 1; i < waits.branches.count; i++) {
         const struct rt_branch *wait = &waits.branches.items[i];
         twins[i] = (uint32_t)rt_map_get(&children, twins[wait->parent], hash_of(&waits, i));
-        picture->waiting[twins[i]] = wait->total;
+        picture->blocked[twins[i]] = wait->total;
     }
-    picture->waiting[0] = waits.branches.items[0].total;
+    picture->blocked[0] = waits.branches.items[0].total;
     return 0;
 }
 
@@ -67,8 +67,8 @@ static int measure(struct picture *picture)
     RT_TRY(rt_tree_build(&picture->tree, picture->export->profile, &selection));
     const struct rt_tree *tree = &picture->tree;
     picture->samples = calloc(tree->branches.count, sizeof *picture->samples);
-    picture->waiting = calloc(tree->branches.count, sizeof *picture->waiting);
-    if (!picture->samples || !picture->waiting)
+    picture->blocked = calloc(tree->branches.count, sizeof *picture->blocked);
+    if (!picture->samples || !picture->blocked)
         return -ENOMEM;
     /* A child comes after its parent. */
     for (size_t i = tree->branches.count - 1; i > 0; i--) {
@@ -78,7 +78,12 @@ static int measure(struct picture *picture)
         picture->has_kernel |= tree->entries.items[branch->entry].kernel;
     }
     picture->samples[0] += tree->branches.items[0].self_samples;
-    return selection.view == RT_VIEW_CPU ? 0 : measure_waiting(picture, selection);
+    const struct rt_profile *profile = picture->export->profile;
+    for (selection.event = 0; selection.event < profile->events.count; selection.event++)
+        if (selection.view != RT_VIEW_CPU &&
+            profile->events.items[selection.event].role == RT_EVENT_BLOCKED)
+            return measure_blocked(picture, selection);
+    return 0;
 }
 
 static uint32_t shade(const uint32_t range[2], uint64_t hash)
@@ -94,9 +99,8 @@ static uint32_t colour_of(const struct picture *picture, uint32_t index)
     const struct rt_entry *entry = &picture->tree.entries.items[branch->entry];
     if (!entry->is_function)
         return rt_equal(entry->name, RT_TRUNCATED_NAME) ? TRUNCATED_COLOUR : LABEL_COLOUR;
-    const bool waits = picture->export->selection.view == RT_VIEW_WALL &&
-                       picture->waiting[index] > branch->total / 2;
-    return shade(waits           ? waiting_colours
+    const bool waits = picture->blocked[index] > branch->total / 2;
+    return shade(waits           ? blocked_colours
                  : entry->kernel ? kernel_colours
                                  : user_colours,
                  hash_of(&picture->tree, index));
@@ -113,7 +117,7 @@ static void describe_amount(const struct picture *picture, uint32_t branch, char
     const struct figure amount = is_time ? rt_figure_duration(weight) : rt_figure_grouped(weight);
     const struct figure count = rt_figure_grouped(samples);
     const char *plural = samples == 1 ? "" : "s";
-    if (export->selection.view != RT_VIEW_CPU)
+    if (rt_selection_has_waits(export->profile, &export->selection))
         snprintf(text, size, "%s", amount.text);
     else if (!is_time && weight == samples)
         snprintf(text, size, "%s sample%s", count.text, plural);
@@ -128,15 +132,15 @@ static void describe(void *context, uint32_t branch, struct rt_flame_look *look)
     const struct rt_branch *branches = picture->tree.branches.items;
     const char *module = branch ? picture->tree.entries.items[branches[branch].entry].module : "";
     char amount[96];
-    char waiting[48] = "";
+    char blocked[48] = "";
     describe_amount(picture, branch, amount, sizeof amount);
-    if (picture->export->selection.view == RT_VIEW_WALL)
-        snprintf(waiting, sizeof waiting, ", waiting %s",
-                 rt_figure_duration(picture->waiting[branch]).text);
+    if (picture->blocked[branch])
+        snprintf(blocked, sizeof blocked, ", blocked %s",
+                 rt_figure_duration(picture->blocked[branch]).text);
     look->colour = colour_of(picture, branch);
     const int length =
         snprintf(look->detail, sizeof look->detail, "%s, %s%s", amount,
-                 rt_figure_share(branches[branch].total, branches[0].total).text, waiting);
+                 rt_figure_share(branches[branch].total, branches[0].total).text, blocked);
     if (*module)
         snprintf(look->detail + length, sizeof look->detail - (size_t)length, ", in %s", module);
 }
@@ -160,8 +164,8 @@ int rt_export_svg(const struct rt_export *export, FILE *file)
         legend[keys++] = (struct rt_flame_key){shade(kernel_colours, 0x80), "kernel"};
     if (rt_profile_truncated(profile))
         legend[keys++] = (struct rt_flame_key){TRUNCATED_COLOUR, "truncated"};
-    if (export->selection.view == RT_VIEW_WALL)
-        legend[keys] = (struct rt_flame_key){shade(waiting_colours, 0x80), "mostly waiting"};
+    if (picture.blocked[0])
+        legend[keys] = (struct rt_flame_key){shade(blocked_colours, 0x80), "mostly blocked"};
 
     char amount[96];
     char subtitle[256];

@@ -1,9 +1,11 @@
 /*
  * For a reader that can only count samples: a timeline sampled again, so that counts follow what
- * the samples stand for. In the cpu view that is how many samples a row has, and otherwise time.
+ * the samples stand for. That is their weight if it was asked for or there are waits, and otherwise
+ * how many samples each row has.
  */
 #pragma once
 
+#include "export/export.h"
 #include "export/timeline.h"
 
 /* Beyond one for each row of samples, there are at most about this many. */
@@ -20,9 +22,10 @@ struct rt_tick {
 
 typedef RT_VECTOR(struct rt_tick) rt_ticks;
 
-/* What one tick stands for: samples in the cpu view, and otherwise nanoseconds. */
-uint64_t rt_ticks_quantum(const struct rt_profile *profile, const struct rt_selection *selection);
+bool rt_ticks_follow_weight(const struct rt_export *export);
+/* How much weight, or how many samples, one tick stands for. */
+uint64_t rt_ticks_quantum(const struct rt_export *export);
 
 /* In order of time. */
 int rt_ticks_build(rt_ticks *ticks, const struct rt_timeline *timeline,
-                   const struct rt_profile *profile, const struct rt_selection *selection);
+                   const struct rt_export *export);
