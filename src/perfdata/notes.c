@@ -151,7 +151,7 @@ int rt_perf_add_notes(const struct rt_perf_import *import)
     RT_TRY(note_end(&import->source, &builder->profile));
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         RT_TRY(note_modules(builder, cause));
-    if (import->kernel.failure && rt_stacks_use_module(&builder->stacks, modules->kernel))
+    if (import->kernel.failure && import->kernel.has_unnamed)
         RT_TRY(rt_profile_note(&builder->profile, RT_NOTE_WARNING, "kernel-names-unknown",
                                "Kernel frames have no names, as %s.", import->kernel.failure));
     RT_TRY(rt_debug_notes_add(&builder->profile, &builder->stacks.namer, modules));

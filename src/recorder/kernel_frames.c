@@ -22,6 +22,19 @@ static int place(const struct rt_kernel_names *names, struct rt_modules *modules
     return frame->module ? 0 : -ENOMEM;
 }
 
+/* An offset is at least the same from one boot to the next. */
+static int place_unnamed(struct rt_recorded_kernel *kernel, struct rt_modules *modules,
+                         struct rt_code_address *frame)
+{
+    const struct rt_region *region = rt_address_space_find(kernel->parts, frame->address);
+    kernel->has_unnamed = true;
+    frame->module =
+        region ? region->module : rt_modules_named(modules, RT_MODULE_KERNEL, "[unknown]");
+    if (region && frame->address >= region->bias)
+        frame->address -= region->bias;
+    return frame->module ? 0 : -ENOMEM;
+}
+
 int rt_kernel_frames_place_recorded(struct rt_recorded_kernel *kernel,
                                     struct rt_kernel_names *names, struct rt_modules *modules,
                                     rt_frames *frames)
@@ -32,14 +45,8 @@ int rt_kernel_frames_place_recorded(struct rt_recorded_kernel *kernel,
         if (rt_kernel_names_in_core(names, frame->address))
             continue;
         RT_TRY(place(names, modules, frame));
-        if (frame->generation)
-            continue;
-        /* Without a name, an offset is at least the same from one boot to the next. */
-        const struct rt_region *region = rt_address_space_find(kernel->modules, frame->address);
-        if (region)
-            *frame = (struct rt_code_address){region->module, frame->address - region->bias};
-        else if (frame->address >= kernel->start && frame->address < kernel->end)
-            frame->address -= kernel->start;
+        if (!frame->generation)
+            RT_TRY(place_unnamed(kernel, modules, frame));
     }
     return 0;
 }

@@ -36,7 +36,10 @@ int rt_recorded_kernel_map(struct rt_recorded_kernel *kernel, struct rt_modules 
         kernel->end = end;
         kernel->build_id = id;
         modules->kernel->build_id = rt_recorded_kernel_build_id(kernel);
-        return 0;
+        /* Where perf could not read kallsyms, it gives the kernel no place. */
+        const struct rt_region region = {mapping->address, end > mapping->address ? end : UINT64_MAX,
+                                         kernel->start, modules->kernel};
+        return rt_address_space_map(&kernel->parts, region);
     }
     /* Others are copies of parts of the kernel proper, such as the entry trampoline. */
     if (mapping->path[0] != '/' && mapping->path[0] != '[')
@@ -48,7 +51,7 @@ int rt_recorded_kernel_map(struct rt_recorded_kernel *kernel, struct rt_modules 
         return -ENOMEM;
     module->build_id = id.size ? id : rt_build_ids_find(kernel->recorded->build_ids, mapping->path);
     return rt_address_space_map(
-        &kernel->modules, (struct rt_region){mapping->address, end, mapping->address, module});
+        &kernel->parts, (struct rt_region){mapping->address, end, mapping->address, module});
 }
 
 struct rt_build_id rt_recorded_kernel_build_id(const struct rt_recorded_kernel *kernel)
@@ -135,7 +138,7 @@ static void keep_recorded_modules(const struct rt_recorded_kernel *kernel,
     rt_vector_each(symbol, &listed->loaded) {
         if (!rt_equal(symbol->owner, owner)) {
             owner = symbol->owner;
-            region = rt_address_space_find(kernel->modules, symbol->start);
+            region = rt_address_space_find(kernel->parts, symbol->start);
             region = region && is_still_loaded(kernel, region, symbol) ? region : NULL;
         }
         if (region && symbol->start < region->end)
@@ -268,6 +271,6 @@ int rt_recorded_kernel_search(struct rt_recorded_kernel *kernel, struct rt_kerne
 
 void rt_recorded_kernel_free(struct rt_recorded_kernel *kernel)
 {
-    rt_address_space_release(RT_TAKE(kernel->modules));
+    rt_address_space_release(RT_TAKE(kernel->parts));
     rt_object_free(RT_TAKE(kernel->vmlinux));
 }

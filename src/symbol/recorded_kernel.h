@@ -13,11 +13,13 @@ struct rt_recorded_kernel {
     uint64_t end;
     /* From its mapping, which mostly has none. */
     struct rt_build_id build_id;
-    struct rt_address_space *modules;
+    /* The kernel proper, and its modules. */
+    struct rt_address_space *parts;
 
     bool searched;
     /* It owns the names, if they came from it. */
     struct rt_object *vmlinux;
+    bool has_unnamed;
     /* Why there are no names, as a clause, or NULL. */
     const char *failure;
 };
