@@ -119,7 +119,7 @@ static void remove_file(struct keep *keep, const struct interval *interval)
         say("cannot remove %s: %s", interval->name, rt_strerror(result));
     else if (result == 0 && interval->mark.unsent)
         say("--keep has removed %s, which the server never accepted", interval->name);
-    if (result == 0 || result == -ENOENT || result == -ESTALE)
+    if (result == 0 || result == -ENOENT)
         mark_remove(&keep->folder, interval->name);
     keep->removed += result == 0;
     keep->dropped += interval->mark.unsent;

@@ -19,7 +19,7 @@ enum verdict {
     ACCEPTED,
     /* The server is away or busy. */
     LATER,
-    /* It would refuse any interval, until someone mends the credentials or the address. */
+    /* It would refuse any interval, until someone mends the credentials, the address or TLS. */
     BARRED,
     /* It refuses this one. */
     REFUSED,
@@ -105,8 +105,11 @@ static void post(struct pusher *pusher, const struct push_request *request,
               reply);
 }
 
-static enum verdict judge(long status)
+static enum verdict judge(const struct http_reply *reply)
 {
+    const long status = reply->status;
+    if (reply->distrusted)
+        return BARRED;
     if (status >= 200 && status < 300)
         return ACCEPTED;
     if (status < 200 || status == 408 || status == 429 || status >= 500)
@@ -116,7 +119,7 @@ static enum verdict judge(long status)
 
 static void say_reply(struct pusher *pusher, const char *name, struct http_reply *reply)
 {
-    const enum verdict verdict = judge(reply->status);
+    const enum verdict verdict = judge(reply);
     if (verdict == ACCEPTED && pusher->said)
         say("the server has accepted %s", name);
     const bool is_news = reply->status != pusher->said || verdict == REFUSED;
@@ -130,7 +133,7 @@ static void say_reply(struct pusher *pusher, const char *name, struct http_reply
             reply->text[length++] = isspace((unsigned char)*at) ? ' ' : *at;
     reply->text[length] = '\0';
     if (reply->status < 0)
-        say("cannot push %s for now: %s", name, reply->text);
+        say("cannot push %s: %s", name, reply->text);
     else
         say("the server %s %s: HTTP %ld%s%s", verdict == LATER ? "did not take" : "refused", name,
             reply->status, length ? ": " : "", reply->text);
@@ -166,10 +169,10 @@ static enum verdict send_interval(struct pusher *pusher, struct interval *interv
         struct http_reply reply;
         post(pusher, &request, &reply);
         say_reply(pusher, interval->name, &reply);
-        if (judge(reply.status) != ACCEPTED) {
+        if (judge(&reply) != ACCEPTED) {
             pusher->not_before =
                 now() + RT_MIN(reply.retry_seconds, LONGEST_RETRY_AFTER_SECONDS) * RT_SECOND;
-            return judge(reply.status);
+            return judge(&reply);
         }
         /* So that no part is sent twice, even after a restart. */
         mark->position = request.next;

@@ -146,6 +146,8 @@ void http_post(struct http *http, const struct http_post *post, struct http_repl
     /* A final status stands, even if the rest of the reply never came. */
     if (code != CURLE_OK && reply->status < 200) {
         reply->status = -(long)code;
+        reply->distrusted =
+            code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
         snprintf(reply->text, sizeof reply->text, "%s", *cause ? cause : http->easy_strerror(code));
     }
     http->easy_cleanup(easy);

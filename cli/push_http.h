@@ -26,6 +26,8 @@ struct http_post {
 struct http_reply {
     /* HTTP's, or libcurl's code as a negative number if there was no reply. */
     long status;
+    /* There was none because the server's certificate could not be verified. */
+    bool distrusted;
     /* From Retry-After, or 0. */
     uint64_t retry_seconds;
     /* The start of the body, or what went wrong. Longer than any credentials that it may repeat. */

@@ -73,14 +73,12 @@ static int measure(const struct rt_profile *profile, const struct rt_selection *
     return (int)seen.count;
 }
 
-/* Nanoseconds from the start of the recording to where a part that begins at `sample` does. */
+/* Nanoseconds from the start of the recording to a sample, or to the end after the last. */
 static uint64_t offset_of(const struct rt_profile *profile, size_t sample)
 {
     if (sample >= profile->samples.count)
         return profile->latest.duration_ns;
-    return sample ? rt_subtract_or_zero(profile->samples.items[sample].time,
-                                        rt_run_of(profile).start_time)
-                  : 0;
+    return rt_subtract_or_zero(profile->samples.items[sample].time, rt_run_of(profile).start_time);
 }
 
 /* The samples from `first` to before `end`, as a profile with a time of its own. */

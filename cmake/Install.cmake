@@ -63,5 +63,7 @@ ringtail_install_package(ringtail-profile DESCRIPTION "Turns perf samples into n
 
 install(TARGETS ringtail-program)
 install(FILES docs/ringtail.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+# systemd looks in lib whatever the architecture. Nothing enables the unit.
+install(FILES scripts/ringtail.service DESTINATION lib/systemd/system)
 install(FILES scripts/ringtail.bash RENAME ringtail
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

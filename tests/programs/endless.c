@@ -1,4 +1,4 @@
-/* Works until the file "stop" appears, mostly in hot(). While "calm" exists, only in calm(). */
+/* Works until the file "stop" appears, mostly in hot(). */
 #include <stdio.h>
 #include <unistd.h>
 
@@ -30,10 +30,8 @@ OWN_FRAME int main(void)
     printf("\033[2Jto standard output\n");
     fprintf(stderr, "to standard error\n");
     while (access("stop", F_OK) != 0) {
-        if (access("calm", F_OK) != 0) {
-            often();
-            seldom();
-        }
+        often();
+        seldom();
         calm();
         /* The screen needs its turn too. */
         usleep(20000);
