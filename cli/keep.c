@@ -125,9 +125,18 @@ static void remove_file(struct keep *keep, const struct interval *interval)
     keep->dropped += interval->mark.unsent;
 }
 
-void keep_trim(struct keep *keep)
+static size_t count_excess(const struct keep *keep, bool sending)
 {
     const size_t excess = keep->bound ? rt_subtract_or_zero(keep->intervals.count, keep->bound) : 0;
+    rt_vector_each(interval, &keep->intervals)
+        sending &= !(*interval)->in_flight;
+    const struct interval *newest = excess ? keep->intervals.items[excess - 1] : NULL;
+    return excess - (sending && newest && newest->mark.unsent && !newest->refused);
+}
+
+void keep_trim(struct keep *keep, bool sending)
+{
+    const size_t excess = count_excess(keep, sending);
     size_t left = 0;
     for (size_t i = 0; i < keep->intervals.count; i++) {
         struct interval *interval = keep->intervals.items[i];

@@ -37,7 +37,10 @@ int keep_open(struct keep *keep, const char *path, struct ringtail_error *error)
 /* Stores the interval's mark. The first failure is said. */
 void keep_note(struct keep *keep, const struct interval *interval);
 
-/* Removes the oldest files beyond the bound, but for one in flight. */
-void keep_trim(struct keep *keep);
+/*
+ * Removes the oldest files beyond the bound, but for one: that in flight, or with `sending`, the
+ * newest of them if it is about to be. Two can finish at once, as the last and the one before do.
+ */
+void keep_trim(struct keep *keep, bool sending);
 
 void keep_free(struct keep *keep);

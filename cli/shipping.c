@@ -70,7 +70,7 @@ static bool attend(void *context)
     if (phase == CLOSING && shipping->phase_seen != CLOSING)
         pusher_begin_last_try(&shipping->pusher);
     if (phase == RUNNING || phase == CLOSING)
-        keep_trim(&shipping->keep);
+        keep_trim(&shipping->keep, shipping->options->url && !shipping->pusher.failures);
     shipping->phase_seen = phase;
     return phase != ABANDONED;
 }
@@ -248,7 +248,8 @@ bool shipping_close(struct shipping *shipping)
     if (!shipping)
         return true;
     stop_thread(shipping, CLOSING);
-    const struct keep *keep = &shipping->keep;
+    struct keep *keep = &shipping->keep;
+    keep_trim(keep, false);
     if (keep->bound) {
         print_label(stderr, "kept");
         fprintf(stderr, "%s interval%s", grouped(keep->intervals.count).text,

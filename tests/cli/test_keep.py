@@ -16,9 +16,9 @@ class Keep(PushCase):
 
     def test_the_bound_holds_while_it_runs_though_the_server_stalls(self):
         server = self.serve((STALL, ""))
-        recorder = self.start("record", "--rotate", "1", "--keep", "1", "-o", "day.rt", "--push",
-                              server.url, "--push-timeout", "100", "--", "cat",
-                              stdin=subprocess.PIPE)
+        self.start("record", "--rotate", "1", "--keep", "1", "-o", "day.rt", "--push",
+                   server.url, "--push-timeout", "100", "--", "cat",
+                   stdin=subprocess.PIPE)
         seen = set()
 
         def second_is_removed():

@@ -201,6 +201,15 @@ class Retries(PushCase):
         self.assertIn(f"removed {first.name}, which the server never accepted", result.stderr)
         self.assertIn("1 dropped by --keep", result.stderr)
 
+    def test_an_interval_just_past_the_bound_is_sent_before_it_is_removed(self):
+        server = self.serve()
+        server.otherwise = (403, "")
+        for _ in range(2):
+            self.push(server, *ONE_INTERVAL)
+        server.otherwise = (200, "")
+        result = self.push(server, *ONE_INTERVAL, "--keep", "1")
+        self.assertRegex(result.stderr, "kept +1 interval, 2 removed\n +pushed +[23] intervals")
+
     def test_ten_rotations_lose_nothing_to_an_outage_a_slow_reply_or_a_401(self):
         server = self.serve((STALL, ""), (DROP, ""), (503, "busy"), listening=False)
         scripted = server.answer
