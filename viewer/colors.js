@@ -1,13 +1,24 @@
 // A frame's hue tells its module, and its shade sets it apart from its neighbours.
-import { NO_FUNCTION } from './profile.js';
 
 /** @import { Profile } from './profile.js' */
 /** @import { Slice } from './slice.js' */
 
-/** For the modules that weigh most, in order. The rest share the last. */
-const MODULE_HUES = [60, 150, 15, 100, 195, 285];
+/** For the modules that cover most of the graph, in order. The rest share the last. */
+const MODULE_HUES = [60, 150, 15, 195, 100, 285];
 const KERNEL_HUE = 250;
 const MATCH_HUE = 320;
+/** The home of frames such as [preempted], which are no code. */
+const SCHEDULER = '[scheduler]';
+
+/** The lightness in the light theme and in the dark one, and the chroma. */
+const LOOKS = {
+  plain: [0.85, 0.76, 0.105],
+  unnamed: [0.88, 0.7, 0.07],
+  grey: [0.9, 0.7, 0.01],
+  faded: [0.93, 0.33, 0.018],
+  match: [0.8, 0.76, 0.17],
+};
+/** @typedef {keyof typeof LOOKS} Look */
 
 /**
  * A number from -1 to 1 that stays with a name from one profile to the next.
@@ -22,14 +33,13 @@ function scatter(name) {
 
 /**
  * @param {number} hue
- * @param {number} strength 0 is grey, and 1 the usual.
+ * @param {Look} look
  * @param {number} shade From -1 to 1.
  * @param {boolean} dark
  */
-function tint(hue, strength, shade, dark) {
-  // The weaker a colour, the nearer it is to the background.
-  const lightness = (dark ? 0.33 + 0.17 * strength : 0.93 - 0.08 * strength) + 0.025 * shade;
-  return `oklch(${lightness} ${0.1 * strength} ${hue + 9 * shade})`;
+function tint(hue, look, shade, dark) {
+  const [onLight, onDark, chroma] = LOOKS[look];
+  return `oklch(${(dark ? onDark : onLight) + 0.025 * shade} ${chroma} ${hue + 9 * shade})`;
 }
 
 /**
@@ -50,8 +60,8 @@ export class Colors {
     /** @type {Map<string, number>} */
     const weights = new Map();
     profile.modules.forEach((module, func) => {
-      if (module && !profile.isKernel[func])
-        weights.set(module, (weights.get(module) ?? 0) + slice.functionSelf[func]);
+      if (module && module !== SCHEDULER && !profile.isKernel[func])
+        weights.set(module, (weights.get(module) ?? 0) + slice.functionTotal[func]);
     });
     const ranked = [...weights].sort((a, b) => b[1] - a[1]).map(([module]) => module);
     const last = MODULE_HUES.length - 1;
@@ -68,19 +78,17 @@ export class Colors {
   /**
    * @param {number} func
    * @param {boolean} dark
-   * @param {'plain' | 'match' | 'faded'} look
+   * @param {'plain' | 'match' | 'faded'} emphasis
    */
-  of(func, dark, look = 'plain') {
-    if (func === NO_FUNCTION) return tint(KERNEL_HUE, 0.1, 0, dark);
-    const { names, modules, isKernel } = this.profile;
-    const shade = scatter(names[func]);
-    if (look === 'match') return tint(MATCH_HUE, dark ? 1.3 : 1.6, 0, dark);
-    const isUnnamed = names[func].startsWith('[');
-    // Folded text names no modules, and is taken for one program.
-    const fallback = isUnnamed ? undefined : MODULE_HUES[0];
-    const hue = isKernel[func] ? KERNEL_HUE : (this.hues.get(modules[func]) ?? fallback);
-    if (hue === undefined) return tint(KERNEL_HUE, 0.1, shade, dark);
-    return tint(hue, look === 'faded' ? 0.2 : isUnnamed ? 0.65 : 1, shade, dark);
+  of(func, dark, emphasis = 'plain') {
+    const { modules, isKernel } = this.profile;
+    const name = this.profile.nameOf(func);
+    const shade = scatter(name);
+    if (emphasis === 'match') return tint(MATCH_HUE, 'match', 0, dark);
+    const hue = isKernel[func] ? KERNEL_HUE : this.hues.get(modules[func]);
+    if (emphasis === 'faded') return tint(hue ?? KERNEL_HUE, 'faded', shade, dark);
+    if (hue === undefined) return tint(KERNEL_HUE, 'grey', 0, dark);
+    return tint(hue, name.startsWith('[') ? 'unnamed' : 'plain', shade, dark);
   }
 
   /**
@@ -88,6 +96,6 @@ export class Colors {
    * @returns {[string, string][]} Labels, with their colours.
    */
   key(dark) {
-    return [...this.legend].map(([label, hue]) => [label, tint(hue, 1, 0, dark)]);
+    return [...this.legend].map(([label, hue]) => [label, tint(hue, 'plain', 0, dark)]);
   }
 }

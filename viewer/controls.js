@@ -1,8 +1,11 @@
-// The tool bar, the dialogs, the divider and the keys that work everywhere.
+// The tool bar, the dialogs, the dividers and the keys that work everywhere.
 import { byId, clamp, dispatchKey, followDrag, inputById } from './dom.js';
 import { asAmount, asShare } from './figures.js';
 
 /** @import { State } from './state.js' */
+
+/** Of a panel, in pixels. */
+const LEAST_HEIGHT = 52;
 
 /** @param {string} id */
 function openDialog(id) {
@@ -12,11 +15,12 @@ function openDialog(id) {
 /** @param {State} state */
 function connectViews(state) {
   const { views } = state.profile;
-  const events = [...new Set(views.filter((v) => v.kind === 'cpu').map((v) => v.event))];
+  const events = views.filter((view) => view.kind === 'cpu').sort((a, b) => a.event - b.event);
   const menu = /** @type {HTMLSelectElement} */ (byId('event'));
-  menu.append(...events.map((event) => new Option(event, event)));
-  const viewOf = (/** @type {string} */ kind) =>
-    views.find((view) => view.kind === kind && (kind === 'off-cpu' || view.event === menu.value));
+  for (const { event, eventName } of events)
+    menu.append(new Option(eventName, String(event), false, event === views[0].event));
+  const viewOf = (/** @type {string} */ kind) => views.find((view) =>
+    view.kind === kind && (kind === 'off-cpu' || view.event === Number(menu.value)));
   menu.addEventListener('change', () => {
     const { kind } = state.now.view;
     state.set({ view: (kind === 'wall' && viewOf(kind)) || viewOf('cpu') || views[0] });
@@ -27,8 +31,7 @@ function connectViews(state) {
     button.addEventListener('click', () => state.set({ view: viewOf(button.value) ?? views[0] }));
   state.watch((changed) => {
     if (!changed('view')) return;
-    const { event, kind } = state.now.view;
-    if (events.includes(event)) menu.value = event;
+    const { kind } = state.now.view;
     for (const button of buttons) {
       button.disabled = !viewOf(button.value);
       button.ariaPressed = String(button.value === kind);
@@ -98,20 +101,25 @@ function connectTheme(state) {
   state.watch(() => document.documentElement.classList.toggle('dark', state.now.dark));
 }
 
-function connectDivider() {
-  const divider = byId('divider');
-  const panel = byId('tables');
+/**
+ * A panel grows at the flame graph's expense.
+ * @param {HTMLElement} divider
+ * @param {HTMLElement} panel
+ * @param {1 | -1} growth How the panel's height changes as the divider moves down.
+ */
+function connectDivider(divider, panel, growth) {
   const resize = (/** @type {number} */ height) => {
-    const most = panel.offsetHeight + byId('flame').offsetHeight - 60;
-    panel.style.setProperty('--height', `${clamp(height, 0, most)}px`);
+    const most = panel.offsetHeight + byId('flame').offsetHeight - LEAST_HEIGHT;
+    panel.style.setProperty('--height', `${clamp(height, LEAST_HEIGHT, most)}px`);
   };
   divider.addEventListener('pointerdown', (down) => {
     const height = panel.offsetHeight;
-    followDrag(divider, down, ({ clientY }) => resize(height + down.clientY - clientY));
+    down.preventDefault();
+    followDrag(divider, down, ({ clientY }) => resize(height + growth * (clientY - down.clientY)));
   });
   divider.addEventListener('keydown', (event) => dispatchKey(event, {
-    ArrowUp: () => resize(panel.offsetHeight + 44),
-    ArrowDown: () => resize(panel.offsetHeight - 44),
+    ArrowUp: () => resize(panel.offsetHeight - growth * LEAST_HEIGHT),
+    ArrowDown: () => resize(panel.offsetHeight + growth * LEAST_HEIGHT),
   }));
 }
 
@@ -160,6 +168,7 @@ export function connectControls(state) {
   connectDirection(state);
   connectSearch(state);
   connectKeys(state);
-  connectDivider();
+  connectDivider(byId('below-threads'), byId('threads'), 1);
+  connectDivider(byId('above-tables'), byId('tables'), -1);
   connectDialogs();
 }

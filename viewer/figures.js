@@ -1,5 +1,7 @@
 // Numbers in words, rounded as `ringtail report` rounds them.
 
+/** @import { View } from './profile.js' */
+
 const GROUPING = new Intl.NumberFormat('en-US');
 
 /** @param {number} number */
@@ -15,12 +17,20 @@ export function counted(count, noun) {
   return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+/**
+ * Three significant digits, or all those before the point.
+ * @param {number} value
+ * @param {[size: number, unit: string][]} units From the largest down.
+ */
+function withUnit(value, units) {
+  const [size, unit] = units.find(([least]) => value >= 0.9995 * least) ?? units[units.length - 1];
+  const scaled = value / size;
+  return `${scaled.toFixed(scaled < 9.995 ? 2 : scaled < 99.95 ? 1 : 0)} ${unit}`;
+}
+
 /** @param {number} ns */
 export function asDuration(ns) {
-  if (ns === 0) return '0 ms';
-  const [size, unit] = ns >= 999.5e6 ? [1e9, 's'] : ns >= 999.5e3 ? [1e6, 'ms'] : [1e3, 'µs'];
-  const value = ns / size;
-  return `${value.toFixed(value < 9.995 ? 2 : value < 99.95 ? 1 : 0)} ${unit}`;
+  return ns === 0 ? '0 ms' : withUnit(ns, [[1e9, 's'], [1e6, 'ms'], [1e3, 'µs']]);
 }
 
 /**
@@ -35,21 +45,23 @@ export function asShare(part, whole) {
 }
 
 /**
- * @param {{isTime: boolean}} view
+ * Short enough for a column.
+ * @param {View} view
  * @param {number} weight
  */
 export function asWeight(view, weight) {
-  return view.isTime ? asDuration(weight) : grouped(weight);
+  if (view.isTime) return asDuration(weight);
+  return weight < 1e6 ? grouped(weight) : withUnit(weight, [[1e12, 'T'], [1e9, 'G'], [1e6, 'M']]);
 }
 
 /**
  * A weight, and how many samples it rests on where that says something more.
- * @param {{isTime: boolean, countsSamples: boolean}} view
+ * @param {View} view
  * @param {number} weight
  * @param {number} samples
  */
 export function asAmount(view, weight, samples) {
-  if (!view.countsSamples) return asWeight(view, weight);
   if (!view.isTime && weight === samples) return counted(samples, 'sample');
-  return `${asWeight(view, weight)} in ${counted(samples, 'sample')}`;
+  const amount = view.isTime ? asDuration(weight) : grouped(weight);
+  return view.countsSamples ? `${amount} in ${counted(samples, 'sample')}` : amount;
 }

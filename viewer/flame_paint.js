@@ -52,7 +52,9 @@ export class FlamePainter {
     this.context = context;
     this.scene = scene;
     this.colors = colors;
-    this.ink = themeColor('frame-text');
+    this.ink = themeColor('text');
+    this.labelInk = themeColor('frame-text');
+    this.fadedInk = themeColor('quiet');
     this.mergedFill = themeColor('line');
     this.matchFill = themeColor('match');
     context.font = `12px ${getComputedStyle(document.body).fontFamily}`;
@@ -95,11 +97,9 @@ export class FlamePainter {
     if (width < NARROWEST_LABELLED) return;
     const label = box.merged
       ? counted(box.merged, 'narrow frame') : this.colors.profile.nameOf(func);
-    context.fillStyle = this.ink;
-    context.globalAlpha = box.merged || look === 'faded' ? 0.7 : 1;
+    context.fillStyle = box.merged || look === 'faded' ? this.fadedInk : this.labelInk;
     context.fillText(fitted(context, label, width - 2 * LABEL_MARGIN + 2), x + LABEL_MARGIN,
       y + height / 2 + 0.5);
-    context.globalAlpha = 1;
   }
 
   /**

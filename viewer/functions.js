@@ -31,8 +31,6 @@ function textCell(className, text) {
 export class FunctionTable {
   #column = 'self';
   #reversed = false;
-  /** @type {number[]} */
-  #order = [];
   /** @type {NodeListOf<HTMLElement>} */
   #headings = byId('functions').querySelectorAll('[data-sort]');
 
@@ -55,9 +53,7 @@ export class FunctionTable {
   #update(changed) {
     if (changed('slice', 'search')) this.#sort();
     else if (changed('func', 'dark')) this.list.show();
-    const at = this.#order.indexOf(this.state.now.func ?? -1);
-    if (changed('func') && at >= 0) this.list.moveTo(at);
-    else if (changed('query')) this.list.moveTo(0);
+    if (changed('query', 'view')) this.list.moveTo(0);
   }
 
   /** @param {string} column */
@@ -78,14 +74,14 @@ export class FunctionTable {
       ? (a, b) => Number(texts[a] > texts[b]) - Number(texts[a] < texts[b])
       : (a, b) => weights[b] - weights[a];
     const sign = this.#reversed ? -1 : 1;
-    this.#order = [...names.keys()]
+    const order = [...names.keys()]
       .filter((func) => total[func] && (!search || search.functions[func]))
       .sort((a, b) => sign * compare(a, b) || self[b] - self[a] || total[b] - total[a]);
     const direction = Boolean(texts) === this.#reversed ? 'descending' : 'ascending';
     for (const heading of this.#headings)
       heading.dataset.order = heading.dataset.sort === this.#column ? direction : '';
-    byId('function-count').textContent = grouped(this.#order.length);
-    this.list.show(this.#order);
+    byId('function-count').textContent = grouped(order.length);
+    this.list.show(order);
   }
 
   /** @param {number} func */

@@ -47,8 +47,8 @@ function recordingFacts({ run, quality, views }) {
     ['Duration', [run.duration && asDuration(run.duration)]],
     ['System', [run.kernel && `Linux ${run.kernel} ${run.machine}`]],
     ['Recorder', [run.recorder]],
-    ['Events', views.filter((view) => view.kind === 'cpu').map(({ event, frequency }) =>
-      event + (frequency ? ` at ${grouped(frequency)} Hz` : ''))],
+    ['Events', views.filter((view) => view.kind === 'cpu').map(({ eventName, frequency }) =>
+      eventName + (frequency ? ` at ${grouped(frequency)} Hz` : ''))],
     ['Whole stacks',
       [stacks && `${asShare(whole, stacks)} (${grouped(whole)} of ${grouped(stacks)})`]],
     ['Truncated', quality.truncated.map(({ count, reason }) => `${grouped(count)}: ${reason}`)],

@@ -22,7 +22,8 @@
  * @property {{fallback: boolean, text: string}[]} notes
  *
  * @typedef {object} ViewData Times are nanoseconds from the recording's start.
- * @property {string} event
+ * @property {number} event
+ * @property {string} eventName Two events of a perf.data file may have the same.
  * @property {'cpu' | 'off-cpu' | 'wall'} kind
  * @property {boolean} isTime
  * @property {number} frequency
@@ -89,6 +90,7 @@ export class View {
    */
   constructor(data, threadOfRow) {
     this.event = data.event;
+    this.eventName = data.eventName;
     this.kind = data.kind;
     this.isTime = data.isTime;
     this.frequency = data.frequency;
@@ -110,8 +112,8 @@ export class View {
       this.multiple[sample] = data.samples[at++];
     }
     this.hasTimes = this.time.some((each) => each !== this.time[0]) || this.role.some(Boolean);
-    // A wait comes in any number of pieces.
-    this.countsSamples = !this.role.some(Boolean);
+    // A wait comes in any number of pieces, and a line of folded text has any weight.
+    this.countsSamples = this.hasTimes && !this.role.some(Boolean);
   }
 
   /**

@@ -87,21 +87,35 @@ export class Slice {
   }
 
   /**
+   * The stacks that end in a call to a function, or in a call from it, in depth-first order.
+   * @param {number} target
+   * @param {'callers' | 'callees'} side
+   */
+  #calls(target, side) {
+    const { func, parent, end } = this.stacks;
+    const calls = [];
+    for (let stack = 0; (stack = func.indexOf(target, stack + 1)) > 0;) {
+      if (side === 'callees')
+        for (let child = stack + 1; child < end[stack]; child = end[child]) calls.push(child);
+      else if (parent[stack]) calls.push(stack);
+    }
+    return Int32Array.from(calls).sort();
+  }
+
+  /**
    * The direct callers or callees of a function, heaviest first. A call counts once in a stack.
    * @param {number} target
    * @param {'callers' | 'callees'} side
    * @returns {Neighbour[]}
    */
   neighbours(target, side) {
-    const { count, func, parent, end } = this.stacks;
+    const { func, parent, end } = this.stacks;
     const { total } = this.weights;
     /** @type {Map<number, Neighbour & {until: number}>} */
     const found = new Map();
-    const wantsCallers = side === 'callers';
-    for (let stack = 1; stack < count; stack++) {
-      const caller = parent[stack];
-      if (func[wantsCallers ? stack : caller] !== target || !caller || !total[stack]) continue;
-      const other = func[wantsCallers ? caller : stack];
+    for (const stack of this.#calls(target, side)) {
+      if (!total[stack]) continue;
+      const other = func[side === 'callers' ? parent[stack] : stack];
       const neighbour = found.get(other) ?? { func: other, weight: 0, until: 0 };
       if (stack < neighbour.until) continue;
       neighbour.until = end[stack];

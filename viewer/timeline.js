@@ -183,7 +183,7 @@ export class Timeline {
     const { profile: { extent }, now: { range, visible } } = this.state;
     ['from', 'to'].forEach((id, at) => {
       inputById(id).value = range && range[at] !== extent[at] ? String(range[at] / 1e9) : '';
-      inputById(id).placeholder = String(Number((extent[at] / 1e9).toFixed(3)));
+      inputById(id).placeholder = String(Number((extent[at] / 1e9).toPrecision(4)));
       if (range) byId('curtains').style.setProperty(`--${id}`, `${100 * this.#along(range[at])}%`);
     });
     inputById('to').setCustomValidity('');

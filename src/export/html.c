@@ -173,7 +173,7 @@ static void put_samples(struct page *page, const struct rt_selection *selection,
         rt_json_unsigned(json, NULL, page->profile->events.items[sample->event].role);
         rt_json_signed(json, NULL, (int64_t)(sample->time - time));
         rt_json_unsigned(json, NULL, pick.weight);
-        rt_json_unsigned(json, NULL, 1);
+        rt_json_unsigned(json, NULL, rt_sample_count(sample));
         time = sample->time;
         page->thread_has_samples[sample->thread] = true;
     }
@@ -191,7 +191,8 @@ static int put_view(struct page *page, uint32_t event, enum rt_view view)
         return -ENOMEM;
     struct rt_json *json = &page->json;
     rt_json_open(json, NULL, '{');
-    RT_TRY(put_string(page, "event", profile->events.items[event].name));
+    rt_json_unsigned(json, "event", event);
+    RT_TRY(put_string(page, "eventName", profile->events.items[event].name));
     rt_json_string(json, "kind", rt_view_name(view));
     rt_json_bool(json, "isTime", rt_selection_unit(profile, &selection) == RT_UNIT_NANOSECONDS);
     rt_json_unsigned(json, "frequency", profile->events.items[event].frequency);

@@ -122,6 +122,8 @@ class Page(Case):
             page = self.export(make)
         (self.folder / "cut.html").write_text(page[:page.rindex("</script>") - 10])
         (self.folder / "hostile.json").write_text(json.dumps(list(HOSTILE.values())))
+        (self.folder / "text").write_text("main;hash 3000000\nmain 1000000\n")
+        self.ringtail("export", "text", "-o", "folded.html")
         real = ROOT / "tests" / "fixtures" / "version-1.rt"
         self.ringtail("export", real, "-o", "real.html")
         report = self.ringtail("report", real, "--no-tree", "-n", "0")

@@ -88,8 +88,8 @@ export class Viewer {
     }, { x, y });
   }
 
-  async dragTimeline(from, to) {
-    const { x, y, width, height } = await this.page.locator('#overview').boundingBox();
+  async dragTimeline(track, from, to) {
+    const { x, y, width, height } = await this.page.locator(track).boundingBox();
     await this.page.mouse.move(x + from * width, y + height / 2);
     await this.page.mouse.down();
     await this.page.mouse.move(x + to * width, y + height / 2, { steps: 2 });

@@ -66,7 +66,7 @@ testPage('shop', 'a search counts each stack once', async (viewer, page) => {
 });
 
 testPage('shop', 'a range and a choice of threads narrow every number', async (viewer, page) => {
-  await viewer.dragTimeline(0.6, 0.25);
+  await viewer.dragTimeline('#threads-1 canvas', 0.6, 0.25);
   const [from, to] = await Promise.all(['#from', '#to'].map((box) => page.inputValue(box)));
   ok(Math.abs(from - 0.25) < 0.002 && Math.abs(to - 0.6) < 0.002, `${from} to ${to}`);
   const before = (seconds) => Math.ceil(Math.round(seconds * 1e4) / 10 - 0.5);
@@ -85,7 +85,7 @@ testPage('shop', 'a range and a choice of threads narrow every number', async (v
   equal(await viewer.text('#frame'), 'all 100.0% · 350 ms in 350 samples');
 
   await page.click('#magnify');
-  await viewer.dragTimeline(0.65, 1);
+  await viewer.dragTimeline('#overview', 0.65, 1);
   match(await viewer.text('#matches'), /^100.0% matched · 17[4-7] ms/);
   await viewer.typeTime('#from', 2);
   equal(await page.locator('#to:invalid').count(), 1);
@@ -131,7 +131,7 @@ testPage('shop', 'the keyboard is enough, in a narrow window too', async (viewer
 
   const light = await viewer.pixel('#flame-canvas', 0.7, 0.3);
   await viewer.press('t');
-  ok((await viewer.pixel('#flame-canvas', 0.7, 0.3))[0] < light[0] - 50);
+  ok((await viewer.pixel('#flame-canvas', 0.7, 0.3))[1] < light[1] - 15);
   await viewer.press('?');
   ok(await page.isVisible('#help'));
 }, { width: 380, height: 700 });
@@ -203,6 +203,13 @@ testPage('real', 'a real recording has the figures of `report`', async (viewer) 
   ok(shown.length >= 3);
   for (const [self, time, total, , name, module] of shown)
     ok(reported.includes([self, total, time, name, module].join(' ')), `${name} in ${reported}`);
+});
+
+testPage('folded', 'folded text has no timeline', async (viewer, page) => {
+  ok(await page.isHidden('#timeline'));
+  match(await viewer.text('#frame'), /^all 100.0% · 4,000,000( samples)?$/);
+  deepEqual((await viewer.rows('#functions'))[0].slice(0, 5),
+    ['75.0%', '3.00 M', '75.0%', '3.00 M', 'hash']);
 });
 
 testPage('empty', 'a recording without samples says so', async (viewer, page) => {
