@@ -143,6 +143,6 @@ int rt_perf_read_header(struct rt_input *input, struct rt_perf_layout *layout,
         return rt_perf_fail_event(input, result, error);
     if (metadata->part_of_folder)
         return refuse(input, "a recording in several files, by perf record --threads",
-                      "Join them with: perf inject -i FOLDER -o FILE", error);
+                      "Join them with: perf inject -i FOLDER -o - > FILE", error);
     return 0;
 }

@@ -103,6 +103,11 @@ static int take(struct rt_perf_import *import, const struct ringtail_record *rec
     if (!import->begun)
         begin(import);
     RT_TRY(describe_events(import));
+    /* perf inject lists a build id just before the first sample in the file. */
+    if (import->build_id_count < import->recorded.build_ids->all.count) {
+        import->build_id_count = import->recorded.build_ids->all.count;
+        RT_TRY(rt_tasks_retry_files(&import->builder->tasks));
+    }
     switch (record->kind) {
     case RINGTAIL_RECORD_SAMPLE:
         take_sample(import, record);

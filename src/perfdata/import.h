@@ -11,6 +11,7 @@ struct rt_perf_import {
     struct rt_recorded_kernel kernel;
     /* That of the metadata when the profile's events were described. */
     uint64_t revision;
+    size_t build_id_count;
     bool begun;
 
     uint64_t first_time;

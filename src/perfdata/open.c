@@ -6,23 +6,29 @@
 #include "base/error.h"
 #include "base/macros.h"
 #include "perfdata/import.h"
+#include "profile/condense.h"
 #include "profile/folded_reader.h"
 #include "profile/reader.h"
 #include "profile/schema.h"
+
+/* 80 MiB of rows. */
+#define SAMPLE_ROW_LIMIT ((size_t)1 << 21)
 
 static int import_records(struct rt_perf_import *import, const struct rt_open_options *options,
                           struct ringtail_error *error)
 {
     struct rt_profile *profile = &import->builder->profile;
-    (void)options;
+    RT_SCOPED(rt_condenser_free)
+    struct rt_condenser condenser = {profile, options->condense ? SAMPLE_ROW_LIMIT : SIZE_MAX};
     const struct ringtail_record *record;
     int result;
     while ((result = rt_perf_import_next(import, &record, error)) > 0) {
         const int sampled = rt_builder_add(import->builder, record);
-        RT_TRY_MEMORY(error, sampled);
+        RT_TRY_MEMORY(error, sampled > 0 ? rt_condenser_take(&condenser) : sampled);
     }
     RT_TRY(result);
     RT_TRY_MEMORY(error, rt_perf_import_finish(import));
+    RT_TRY_MEMORY(error, rt_condenser_finish(&condenser));
     RT_TRY_MEMORY(error, rt_profile_summarize(profile));
     return 0;
 }

@@ -120,7 +120,7 @@ static int take_raw(struct rt_perf_source *source, struct rt_perf_raw *raw)
         return take_payload(source, raw);
     if (type == RT_PERF_ROUND) {
         rt_perf_order_end_round(&source->order);
-        source->has_rounds = true;
+        source->has_rounds |= source->in_round;
         source->in_round = false;
         return 0;
     }
@@ -137,8 +137,12 @@ static int end(struct rt_perf_source *source, int fault, struct ringtail_error *
     if ((fault && fault != -ENODATA && fault != -EBADMSG) || source->metadata.events.count == 0)
         return rt_perf_fail_event(source->input, fault ?: -ENODATA, error);
     source->fault = fault;
-    /* Nothing marks the end of a pipe, but perf ends its last round before it leaves. */
-    source->layout.unfinished |= source->layout.piped && source->has_rounds && source->in_round;
+    /*
+     * Nothing marks the end of a pipe, but perf record ends its last round before it leaves. perf
+     * inject, which is what puts build ids in a pipe, does not.
+     */
+    source->layout.unfinished |= source->layout.piped && source->has_rounds && source->in_round &&
+                                 source->metadata.build_ids.all.count == 0;
     source->ended = true;
     rt_perf_order_end(&source->order);
     return 0;

@@ -26,7 +26,7 @@ struct rt_perf_source {
     /* Every record that the kernel wrote has a time. */
     bool timed;
     bool asks_for_build_ids;
-    /* There has been a round's end, and a sample since the last. */
+    /* A round with samples has ended, and the current one has some. */
     bool has_rounds;
     bool in_round;
     bool ended;

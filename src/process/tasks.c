@@ -187,6 +187,30 @@ int rt_tasks_apply(struct rt_tasks *tasks, const struct ringtail_record *record)
     }
 }
 
+static int retry_file(struct rt_modules *modules, struct rt_region *region)
+{
+    const struct rt_module *old = region->module;
+    if (!old->failure || old->build_id.size ||
+        !rt_build_ids_find(modules->recorded->build_ids, old->path).size)
+        return 0;
+    const struct ringtail_mapping mapping = {region->start, region->end - region->start,
+                                             region->start - region->bias, old->path};
+    struct rt_module *module;
+    RT_TRY(rt_modules_resolve(modules, 0, &mapping, 0, &module));
+    *region = rt_region_of(&mapping, module);
+    return 0;
+}
+
+int rt_tasks_retry_files(struct rt_tasks *tasks)
+{
+    rt_map_each(entry, &tasks->processes) {
+        const struct rt_process *process = (const void *)(uintptr_t)entry->value;
+        for (size_t i = 0; process->space && i < process->space->regions.count; i++)
+            RT_TRY(retry_file(&tasks->modules, &process->space->regions.items[i]));
+    }
+    return 0;
+}
+
 int rt_tasks_init(struct rt_tasks *tasks, uint64_t wall_offset)
 {
     *tasks = (struct rt_tasks){.wall_offset = wall_offset};

@@ -52,5 +52,8 @@ int rt_tasks_apply(struct rt_tasks *tasks, const struct ringtail_record *record)
 /* Frees the threads that exited long enough before `now`. Each exit does so too. */
 void rt_tasks_forget_departed(struct rt_tasks *tasks, uint64_t now);
 
+/* Looks again for the files of a recording that it has only now listed a build id for. */
+int rt_tasks_retry_files(struct rt_tasks *tasks);
+
 /* The thread, which is made if it is unknown. NULL for lack of memory. */
 struct rt_thread *rt_tasks_thread(struct rt_tasks *tasks, int pid, int tid);

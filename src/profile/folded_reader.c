@@ -188,6 +188,7 @@ static int add_samples(struct reader *reader, uint32_t node, double scale)
             .weight = part == samples ? weight : part * (uint64_t)scale,
             .node = node,
             .cpu = RINGTAIL_NO_CPU,
+            .repeats = (uint32_t)part - 1,
         };
         RT_TRY(rt_vector_push(&profile->samples, row));
         rt_profile_count_sample(profile, &row);

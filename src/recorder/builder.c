@@ -159,11 +159,12 @@ static int intern_thread(struct rt_builder *builder, struct rt_thread *thread)
 }
 
 /* A group's values are in the order of its events, leader first. */
-static int add_counters(struct rt_profile *profile, const struct ringtail_record *record)
+static int add_counters(struct rt_profile *profile, const struct ringtail_record *record,
+                        uint64_t sample)
 {
     const struct ringtail_values *values = record->sample->values;
     for (size_t i = 1; values && values->deltas && i < values->count; i++) {
-        const struct rt_counter_row row = {profile->sample_count - 1, values->deltas[i],
+        const struct rt_counter_row row = {sample, values->deltas[i],
                                            (uint32_t)((size_t)record->event + i)};
         if (row.value && row.event < profile->events.count)
             RT_TRY(rt_vector_push(&profile->counters, row));
@@ -241,7 +242,10 @@ static int add_sample(struct rt_builder *builder, const struct ringtail_record *
     RT_TRY(rt_builder_unwind(builder, record, &row));
     RT_TRY(rt_builder_intern(builder, record, &row));
     RT_TRY(rt_builder_push(builder, &row));
-    RT_TRY(add_counters(&builder->profile, record));
+    /* A recorder drops the rows that it has written, and a reader of a file may merge some. */
+    const struct rt_profile *profile = &builder->profile;
+    const uint64_t rows = builder->recorded_kernel ? profile->samples.count : profile->sample_count;
+    RT_TRY(add_counters(&builder->profile, record, rows - 1));
     return 1;
 }
 

@@ -37,8 +37,9 @@ int rt_recorded_kernel_map(struct rt_recorded_kernel *kernel, struct rt_modules 
         kernel->build_id = id;
         modules->kernel->build_id = rt_recorded_kernel_build_id(kernel);
         /* Where perf could not read kallsyms, it gives the kernel no place. */
-        const struct rt_region region = {mapping->address, end > mapping->address ? end : UINT64_MAX,
-                                         kernel->start, modules->kernel};
+        const struct rt_region region = {mapping->address,
+                                         end > mapping->address ? end : UINT64_MAX, kernel->start,
+                                         modules->kernel};
         return rt_address_space_map(&kernel->parts, region);
     }
     /* Others are copies of parts of the kernel proper, such as the entry trampoline. */
