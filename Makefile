@@ -27,6 +27,8 @@ demo: ## build, then profile an example program and print its report
 	@$(call build_in,$(BUILD),,ringtail-program word-count)
 	scripts/with-perf-access.sh $(BUILD)/ringtail record -o $(BUILD)/demo.rt -- $(BUILD)/word-count
 	$(BUILD)/ringtail report $(BUILD)/demo.rt --limit 10 --min-percent 3
+	$(BUILD)/ringtail export $(BUILD)/demo.rt -o $(BUILD)/demo.html
+	@echo "Open $(BUILD)/demo.html in a browser."
 
 test: test-packages ## build and run the tests
 	@$(call build_in,$(BUILD),$(CHECKED))
@@ -93,4 +95,4 @@ fuzzer:
 		-DCMAKE_C_FLAGS='-O1 -gline-tables-only' \
 		-DRINGTAIL_SANITIZE=fuzzer-no-link$(COMMA)address$(COMMA)undefined,ringtail-fuzz)
 	@cmake -S . -B $(BUILD) $(CHECKED) $(CMAKE_FLAGS) >/dev/null
-	@python3 -B fuzz/seeds.py $(BUILD) $(BUILD)-fuzz/seeds
+	@scripts/with-perf-access.sh python3 -B fuzz/seeds.py $(BUILD) $(BUILD)-fuzz/seeds

@@ -61,14 +61,4 @@ static void read_file(struct rt_cursor input)
     rt_rules_free(&reader.rules);
 }
 
-/* An ELF file is full of offsets, which a change of length would all spoil. */
-static size_t mutate_in_place(uint8_t *bytes, size_t size, size_t room, unsigned seed)
-{
-    if (size < 64 || seed % 16 == 0)
-        return LLVMFuzzerMutate(bytes, size, room);
-    const size_t length = 8 << seed / 16 % 4;
-    LLVMFuzzerMutate(bytes + seed / 64 % (size - length + 1), length, length);
-    return size;
-}
-
-FUZZ_TARGET(read_file, "elf-files", .mutate = mutate_in_place)
+FUZZ_TARGET(read_file, "elf-files", .mutate = fuzz_mutate_in_place)

@@ -35,8 +35,11 @@ void fuzz_touch_text(const char *text);
 /* A descriptor of a file in memory with these bytes. The caller closes it. */
 int fuzz_file(const void *bytes, size_t size);
 
-/* Puts a profile through everything that reads one. */
-void fuzz_use_profile(const struct rt_profile *profile);
+/* Walks a profile, and exports it in one format, which `input` picks. */
+void fuzz_use_profile(const struct rt_profile *profile, struct rt_cursor input);
+
+/* For a format that is full of offsets, which a change of length would all spoil. */
+size_t fuzz_mutate_in_place(uint8_t *bytes, size_t size, size_t room, unsigned seed);
 
 /* libFuzzer's own mutations. */
 size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t room);

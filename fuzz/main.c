@@ -51,6 +51,15 @@ int fuzz_file(const void *bytes, size_t size)
     return fd;
 }
 
+size_t fuzz_mutate_in_place(uint8_t *bytes, size_t size, size_t room, unsigned seed)
+{
+    if (size < 64 || seed % 16 == 0)
+        return LLVMFuzzerMutate(bytes, size, room);
+    const size_t length = 8 << seed / 16 % 4;
+    LLVMFuzzerMutate(bytes + seed / 64 % (size - length + 1), length, length);
+    return size;
+}
+
 /* Inputs hold paths. ld --wrap puts these in place, so that none leads to a file of this machine.
  */
 int no_object_file(const char *path, struct stat *status) __asm__("__wrap_rt_object_open_file");

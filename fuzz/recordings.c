@@ -16,7 +16,7 @@ static void read_recording(struct rt_cursor input)
     const int result = rt_profile_read(&profile, file, "input", &error);
     fclose(file);
     if (result == 0)
-        fuzz_use_profile(&profile);
+        fuzz_use_profile(&profile, input);
     else
         fuzz_require(error.code == result && error.cause[0]);
 }

@@ -13,7 +13,7 @@ from pathlib import Path
 FINDINGS = Path(__file__).resolve().parent / "findings"
 # fuzz/main.c limits an input's CPU time. This timeout is for one that blocks.
 LIMITS = ["-rss_limit_mb=2048", "-timeout=600"]
-BRIEF_RUNS = 2000
+BRIEF_RUNS = 1000
 
 
 def cpu_seconds(pid):

@@ -22,12 +22,29 @@ LIBRARIES = {
     "stripped": ["gcc", "inlines.c", "-s", "-fno-asynchronous-unwind-tables"],
 }
 
+PERF_RUNS = {
+    "stacks": ["--call-graph", "dwarf,64", "--switch-events"],
+    "group": ["-g", "-e", "{cpu-clock,page-faults}:S", "--buildid-mmap"],
+}
+# Public files of other machines and versions, where they are at hand.
+PERF_FILES = TESTS.parents[1] / "shared" / "perf-data"
+
+
+def copy_files(folder):
+    for target in ("elf-files", "folded", "perf-data", "recordings"):
+        (folder / target).mkdir(parents=True)
+    shutil.copy(TESTS / "fixtures" / "version-1.rt", folder / "recordings")
+    lines = (TESTS / "fixtures" / "version-1.folded").read_text().splitlines(keepends=True)
+    for i in range(0, len(lines), 4):
+        (folder / "folded" / str(i)).write_text("".join(lines[i:i + 4]))
+    for path in PERF_FILES.glob("*.data*"):
+        if path.stat().st_size < 20000:
+            shutil.copyfile(path, folder / "perf-data" / path.name)
+
 
 def main(build, folder):
     shutil.rmtree(folder, ignore_errors=True)
-    for target in ("elf-files", "recordings"):
-        (folder / target).mkdir(parents=True)
-    shutil.copy(TESTS / "fixtures" / "version-1.rt", folder / "recordings")
+    copy_files(folder)
     subprocess.run(["cmake", "--build", build, "--parallel", str(os.cpu_count()), "--target",
                     *(f"test-{test}" for test in SEEDING_TESTS)], check=True,
                    stdout=subprocess.DEVNULL)
@@ -35,6 +52,9 @@ def main(build, folder):
     commands += [[compiler, TESTS / "programs" / source, *flags, *SMALL,
                   "-o", folder / "elf-files" / name]
                  for name, (compiler, source, *flags) in LIBRARIES.items()]
+    commands += [["perf", "record", "--no-buildid-cache", "--no-bpf-event", "-F", "5000", *flags,
+                  "-o", folder / "perf-data" / name, "--", "true"]
+                 for name, flags in PERF_RUNS.items()]
 
     def run(command):
         return subprocess.run(command, env={**os.environ, "RINGTAIL_SEEDS": str(folder)},

@@ -1,32 +1,50 @@
 /* What a reader accepts must be safe for everything that comes after it. */
+#include <xxhash.h>
+
+#include "export/firefox.h"
 #include "export/folded.h"
+#include "export/html.h"
+#include "export/native.h"
+#include "export/perfetto.h"
+#include "export/perfview.h"
+#include "export/pprof.h"
+#include "export/script.h"
+#include "export/speedscope.h"
+#include "export/svg.h"
 #include "fuzz.h"
 #include "profile/expand.h"
 
-#define EVENT_LIMIT 3
 #define SAMPLE_LIMIT 64
 
-static rt_exporter *const exporters[] = {rt_export_folded};
+static rt_exporter *const exporters[] = {
+    rt_export_firefox,    rt_export_folded,   rt_export_html,  rt_export_native,
+    rt_export_perfetto,   rt_export_perfview, rt_export_pprof, rt_export_script,
+    rt_export_speedscope, rt_export_svg,
+};
 
-static void export_all(const struct rt_profile *profile, struct rt_selection selection)
+static void export(const struct rt_profile *profile, uint64_t choice)
 {
     static FILE *nowhere;
     if (!nowhere)
         nowhere = fopen("/dev/null", "we");
-    for (size_t i = 0; i < RT_COUNT(exporters); i++) {
-        exporters[i](&(struct rt_export){.profile = profile, .selection = selection}, nowhere);
-    }
+    struct rt_export export = {
+        .profile = profile,
+        .selection = {.event = (choice >> 8) % profile->events.count,
+                      .view = (choice >> 24) % RT_VIEW_COUNT},
+        .weights = choice & 1,
+    };
+    if (!rt_view_applies(profile, export.selection.event, export.selection.view))
+        export.selection.view = RT_VIEW_CPU;
+    exporters[(choice >> 32) % RT_COUNT(exporters)](&export, nowhere);
 }
 
-void fuzz_use_profile(const struct rt_profile *profile)
+void fuzz_use_profile(const struct rt_profile *profile, struct rt_cursor input)
 {
     for (size_t i = 0; i < profile->summary.note_count; i++)
         fuzz_touch_text(profile->summary.notes[i]);
     RT_SCOPED(rt_expansion_free) struct rt_expansion expansion = {0};
     for (size_t i = 0; i < RT_MIN(profile->samples.count, SAMPLE_LIMIT); i++)
         fuzz_require(rt_expand(&expansion, profile, &profile->samples.items[i]) == 0);
-    for (uint32_t event = 0; event < RT_MIN(profile->events.count, EVENT_LIMIT); event++)
-        for (enum rt_view view = 0; view < RT_VIEW_COUNT; view++)
-            if (rt_view_applies(profile, event, view))
-                export_all(profile, (struct rt_selection){.event = event, .view = view});
+    if (profile->events.count)
+        export(profile, XXH3_64bits(input.at, rt_cursor_left(&input)));
 }
