@@ -15,6 +15,10 @@
 #define AGREEMENT 2.0
 /* The weight of the vote for no drift. */
 #define FOR_NONE 0.5
+/* A drift that only one function shows more precisely than this must be plain in the others. */
+#define VAGUE_ERROR 0.05
+/* What is allowed for a drift that could not be measured. */
+#define UNMEASURED_ERROR 0.025
 
 struct vote {
     /* The logarithm of a ratio, and its variance from sampling. */
@@ -49,26 +53,19 @@ static int collect_votes(const struct pairs *pairs, vote_list *votes)
     return 0;
 }
 
-/*
- * The weighted median, with one more vote for no drift. That vote breaks ties, and is heavy enough
- * that no function alone can pass its own change off as the machine's.
- */
+/* The weighted median, with one more vote for no drift, which breaks ties. */
 static double median_ratio(const vote_list *votes)
 {
     double sum = 0;
-    double heaviest = 0;
-    rt_vector_each(vote, votes) {
+    rt_vector_each(vote, votes)
         sum += vote->weight;
-        heaviest = RT_MAX(heaviest, vote->weight);
-    }
-    const double for_none = RT_MAX(FOR_NONE, 2 * heaviest - sum + 0.01);
-    const double half = (sum + for_none) / 2;
+    const double half = (sum + FOR_NONE) / 2;
     double below = 0;
     rt_vector_each(vote, votes) {
-        if (vote->ratio > 0 && below + for_none >= half)
+        if (vote->ratio > 0 && below + FOR_NONE >= half)
             return 0;
         below += vote->weight;
-        if (below + (vote->ratio > 0 ? for_none : 0) >= half)
+        if (below + (vote->ratio > 0 ? FOR_NONE : 0) >= half)
             return vote->ratio;
     }
     return 0;
@@ -119,21 +116,34 @@ struct party {
     double precision;
 };
 
-static struct party gather(const vote_list *votes, double ratio, double scatter)
+static struct party gather(const vote_list *votes, double ratio, double scatter,
+                           const struct vote *except)
 {
     struct party party = {0};
     double sum = 0;
     rt_vector_each(vote, votes) {
         const double variance = vote->variance + scatter * scatter;
-        if (fabs(vote->ratio - ratio) > AGREEMENT * sqrt(variance))
+        if (vote == except || fabs(vote->ratio - ratio) > AGREEMENT * sqrt(variance))
             continue;
         party.count++;
         party.weight += vote->weight;
         party.precision += 1 / variance;
         sum += vote->ratio / variance;
     }
-    party.ratio = party.count > 1 ? sum / party.precision : ratio;
+    party.ratio = party.count ? sum / party.precision : 0;
     return party;
+}
+
+/* If one function is nearly all of the program, the rest may not tell its change from a drift. */
+static bool is_vague(const vote_list *votes, const struct party *party, double scatter)
+{
+    const struct vote *surest = votes->items;
+    rt_vector_each(vote, votes)
+        surest = vote->variance < surest->variance ? vote : surest;
+    const struct party rest = gather(votes, party->ratio, scatter, surest);
+    const bool dominates = rest.precision * (surest->variance + scatter * scatter) < 0.5;
+    return dominates && rest.precision * VAGUE_ERROR * VAGUE_ERROR < 1 &&
+           fabs(rest.ratio) * sqrt(rest.precision) < AGREEMENT;
 }
 
 /* The median only finds those that did not change. Their mean is much the more precise. */
@@ -141,13 +151,16 @@ int fit_drift(const struct pairs *pairs, double scatter, struct drift *drift)
 {
     RT_SCOPED_VECTOR vote_list votes = {0};
     RT_TRY(collect_votes(pairs, &votes));
-    const struct party still = gather(&votes, 0, scatter);
-    struct party party = gather(&votes, median_ratio(&votes), scatter);
+    const struct party still = gather(&votes, 0, scatter, NULL);
+    struct party party = gather(&votes, median_ratio(&votes), scatter, NULL);
     if (still.weight + FOR_NONE >= party.weight)
         party = still;
     for (int round = 0; round < 3 && party.count > 1; round++)
-        party = gather(&votes, party.ratio, scatter);
-    *drift = (struct drift){exp(party.ratio), party.count > 1 ? 1 / sqrt(party.precision) : 0};
+        party = gather(&votes, party.ratio, scatter, NULL);
+    if (party.count < 2 || is_vague(&votes, &party, scatter))
+        *drift = (struct drift){1, UNMEASURED_ERROR};
+    else
+        *drift = (struct drift){exp(party.ratio), 1 / sqrt(party.precision)};
     return 0;
 }
 

@@ -95,7 +95,7 @@ static int name_unnamed(struct loader *loader, struct rt_profile *profile)
     return 0;
 }
 
-/* A later run must show what the first does. Two clocks of different names are as good as one. */
+/* A later run must show what the first does. Any clock will do for another. */
 static bool conform(const struct loader *loader, struct rt_profile *profile,
                     const struct rt_selection *selection, const char *path)
 {
@@ -107,20 +107,24 @@ static bool conform(const struct loader *loader, struct rt_profile *profile,
     const char *wanted_name = loader->options.preferred_event;
     const char *name = rt_profile_text(profile, event->name);
     const bool clocks = event->unit == RT_UNIT_NANOSECONDS && wanted->unit == event->unit;
-    if (!rt_equal(name, wanted_name) && !clocks)
-        say("%s has %s and %s has %s, which cannot be compared", first, wanted_name, path, name);
-    else if (event->unit != wanted->unit || !event->leader != !wanted->leader)
-        say("%s and %s recorded %s in different ways, which cannot be compared", first, path, name);
-    else if (selection->view != diff->selection.view)
-        say("only one of %s and %s has waits; give --view cpu", first, path);
-    else if (rt_equal(name, wanted_name))
-        return true;
-    else {
-        say("warning: comparing %s in %s with %s in %s", wanted_name, first, name, path);
-        require_memory(rt_profile_intern(profile, wanted_name, &event->name));
-        return true;
+    const bool alike = clocks || input_event_is_called(name, wanted_name) ||
+                       input_event_is_called(wanted_name, name);
+    if (!alike || event->unit != wanted->unit || !event->leader != !wanted->leader) {
+        const bool timed = rt_profile_span(profile).timed;
+        say("%s in %s cannot be compared with %s in %s%s", wanted_name, first, name, path,
+            timed == loader->combination.parts.items[0].span.timed
+                ? ""
+                : ". Make both folded text, with 'ringtail export'.");
+        return false;
     }
-    return false;
+    if (selection->view != diff->selection.view) {
+        say("only one of %s and %s has waits; give --view cpu", first, path);
+        return false;
+    }
+    if (!rt_equal(name, wanted_name))
+        say("warning: comparing %s in %s with %s in %s", wanted_name, first, name, path);
+    require_memory(rt_profile_intern(profile, wanted_name, &event->name));
+    return true;
 }
 
 static void add_outcome(struct selection_outcome *sum, const struct selection_outcome *more)

@@ -6,18 +6,30 @@
  */
 #include "diff_tally.h"
 
-#define rt_sample_count(sample) 1
 /* Up to this many samples may be one burst, so they are no surer than independent ones. */
 #define BURST_SAMPLES 30
-/* A region has at least this many samples in a run. */
-#define REGION_SAMPLES 60
-#define MOST_REGIONS 64
 
 struct stack {
     uint32_t branch;
     /* The entry of the function whose code it was in, + 1. */
     uint32_t body;
     double weight;
+};
+
+/* The samples of one stack that came after one other. Summing them first saves walking each. */
+struct step {
+    struct stack stack;
+    struct stack last;
+    struct amount amount;
+    /* Of each sample's weight and that of the one before. */
+    double products;
+};
+
+struct thread {
+    struct stack last_sample;
+    /* The pieces so far of its latest wait, and when they end. */
+    struct stack wait;
+    uint64_t wait_end;
 };
 
 struct tally {
@@ -31,9 +43,11 @@ struct tally {
     uint64_t listing;
     /* By index: the listing of the last predecessor that had it. */
     uint64_t *shared;
-    /* By thread: its last sample. By branch: the length of its last wait. */
-    struct stack *last_samples;
+    struct thread *threads;
+    /* By branch: the length of its last wait. */
     double *last_waits;
+    RT_VECTOR(struct step) steps;
+    struct rt_map known_steps;
 };
 
 static void tally_free(struct tally *tally)
@@ -41,45 +55,10 @@ static void tally_free(struct tally *tally)
     free(tally->listed);
     free(tally->listings);
     free(tally->shared);
-    free(tally->last_samples);
+    free(tally->threads);
     free(tally->last_waits);
-}
-
-/* From the leaves up, a branch closes a region once enough has gathered under it. */
-static int cut_regions(const struct diff *diff, uint32_t *region_of, uint32_t *count)
-{
-    const struct rt_tree *tree = &diff->tree;
-    RT_SCOPED_FREE uint64_t *gathered = calloc(tree->branches.count, sizeof *gathered);
-    if (!gathered)
-        return -ENOMEM;
-    uint64_t samples = 0;
-    for (size_t i = 0; i < tree->branches.count; i++)
-        samples += gathered[i] = tree->branches.items[i].self_samples;
-    const uint64_t enough = RT_MAX(samples / MOST_REGIONS, REGION_SAMPLES * diff->runs.count);
-    *count = 1;
-    for (size_t i = tree->branches.count - 1; i > 0; i--) {
-        if (gathered[i] >= enough)
-            region_of[i] = (*count)++;
-        else
-            gathered[tree->branches.items[i].parent] += gathered[i];
-    }
-    for (size_t i = 1; i < tree->branches.count; i++)
-        if (!region_of[i])
-            region_of[i] = region_of[tree->branches.items[i].parent];
-    return 0;
-}
-
-int layout_make(const struct diff *diff, struct layout *layout)
-{
-    const size_t entries = diff->tree.entries.count;
-    const size_t bodies = 2 * entries + (diff->wants_branches ? diff->tree.branches.count : 0);
-    RT_SCOPED_FREE uint32_t *region_of = calloc(diff->tree.branches.count, sizeof *region_of);
-    uint32_t regions;
-    RT_TRY(region_of ? cut_regions(diff, region_of, &regions) : -ENOMEM);
-    *layout = (struct layout){
-        entries,           2 * entries, bodies, bodies + entries, bodies + entries + regions,
-        RT_TAKE(region_of)};
-    return 0;
+    rt_vector_free(&tally->steps);
+    rt_map_free(&tally->known_steps);
 }
 
 static void list_index(struct tally *tally, size_t index)
@@ -108,38 +87,71 @@ static void list_stack(struct tally *tally, struct stack stack)
     }
 }
 
-static void add_stack(struct tally *tally, struct stack stack, struct amount more)
-{
-    list_stack(tally, stack);
-    for (size_t i = 0; i < tally->listed_count; i++) {
-        struct amount *amount = &tally->amounts[tally->listed[i]];
-        amount->running += more.running;
-        amount->waiting += more.waiting;
-        amount->variance += more.variance;
-    }
-}
-
 /* (a - b)^2 / 2, summed, is each square once, less the product wherever both samples count. */
-static void add_in_sequence(struct tally *tally, struct stack stack, struct stack *last)
+static void apply_step(struct tally *tally, const struct step *step)
 {
-    list_stack(tally, *last);
+    list_stack(tally, step->last);
     const uint64_t of_last = tally->listing;
     for (size_t i = 0; i < tally->listed_count; i++)
         tally->shared[tally->listed[i]] = of_last;
-    add_stack(tally, stack, (struct amount){stack.weight, 0, stack.weight * stack.weight});
-    for (size_t i = 0; i < tally->listed_count; i++)
-        if (tally->shared[tally->listed[i]] == of_last)
-            tally->amounts[tally->listed[i]].variance -= stack.weight * last->weight;
-    *last = stack;
+    list_stack(tally, step->stack);
+    for (size_t i = 0; i < tally->listed_count; i++) {
+        struct amount *amount = &tally->amounts[tally->listed[i]];
+        amount->running += step->amount.running;
+        amount->waiting += step->amount.waiting;
+        amount->variance += step->amount.variance;
+        amount->variance -= tally->shared[tally->listed[i]] == of_last ? step->products : 0;
+    }
+}
+
+static int add_step(struct tally *tally, struct stack stack, struct stack last, struct amount more)
+{
+    const uint64_t a = (uint64_t)stack.branch << 32 | stack.body;
+    const uint64_t b = (uint64_t)last.branch << 32 | last.body;
+    uint64_t number = rt_map_get(&tally->known_steps, a, b);
+    if (!number) {
+        RT_TRY(rt_vector_push(&tally->steps, (struct step){stack, last}));
+        number = tally->steps.count;
+        RT_TRY(rt_map_put(&tally->known_steps, a, b, number));
+    }
+    struct step *step = &tally->steps.items[number - 1];
+    step->amount.running += more.running;
+    step->amount.waiting += more.waiting;
+    step->amount.variance += more.variance;
+    step->products += stack.weight * last.weight;
+    return 0;
+}
+
+static int add_in_sequence(struct tally *tally, struct stack stack, struct thread *thread)
+{
+    const struct stack last = thread->last_sample;
+    thread->last_sample = stack;
+    return add_step(tally, stack, last,
+                    (struct amount){stack.weight, 0, stack.weight * stack.weight});
 }
 
 /* A wait is timed, not sampled. What is uncertain is how much such waits differ. */
-static void add_wait(struct tally *tally, struct stack stack)
+static int end_wait(struct tally *tally, struct stack stack)
 {
+    if (stack.weight == 0)
+        return 0;
     double *last = &tally->last_waits[stack.branch];
-    const double step = *last > 0 ? stack.weight - *last : 0;
-    add_stack(tally, stack, (struct amount){0, stack.weight, step * step / 2});
+    const double difference = *last > 0 ? stack.weight - *last : 0;
     *last = stack.weight;
+    return add_step(tally, stack, (struct stack){0},
+                    (struct amount){0, stack.weight, difference * difference / 2});
+}
+
+static int add_piece(struct tally *tally, struct stack stack, const struct rt_sample_row *piece)
+{
+    struct thread *thread = &tally->threads[piece->thread];
+    if (stack.branch == thread->wait.branch && piece->time - piece->weight == thread->wait_end)
+        stack.weight += thread->wait.weight;
+    else
+        RT_TRY(end_wait(tally, thread->wait));
+    thread->wait = stack;
+    thread->wait_end = piece->time;
+    return 0;
 }
 
 static uint32_t body_of(const struct diff *diff, uint32_t node)
@@ -185,7 +197,7 @@ static double find_quantum(const struct diff *diff, const struct rt_part *run)
     return divisor ? (double)divisor : samples > 0 ? weight / samples : (double)RT_MILLISECOND;
 }
 
-static void add_samples(struct tally *tally, const struct rt_part *run, double quantum)
+static int add_samples(struct tally *tally, const struct rt_part *run, double quantum)
 {
     const struct diff *diff = tally->diff;
     const struct rt_profile *profile = &diff->recording->profile;
@@ -195,12 +207,18 @@ static void add_samples(struct tally *tally, const struct rt_part *run, double q
             continue;
         const struct stack stack = {*leaf, body_of(diff, pick.sample->node), (double)pick.weight};
         if (profile->events.items[pick.sample->event].role != RT_EVENT_SAMPLED)
-            add_wait(tally, stack);
+            RT_TRY(add_piece(tally, stack, pick.sample));
         else if (run->span.timed && rt_sample_count(pick.sample) == 1)
-            add_in_sequence(tally, stack, &tally->last_samples[pick.sample->thread]);
+            RT_TRY(add_in_sequence(tally, stack, &tally->threads[pick.sample->thread]));
         else
-            add_stack(tally, stack, (struct amount){stack.weight, 0, stack.weight * quantum});
+            RT_TRY(add_step(tally, stack, (struct stack){0},
+                            (struct amount){stack.weight, 0, stack.weight * quantum}));
     }
+    for (size_t i = 0; i < profile->threads.count; i++)
+        RT_TRY(end_wait(tally, tally->threads[i].wait));
+    rt_vector_each(step, &tally->steps)
+        apply_step(tally, step);
+    return 0;
 }
 
 int tally_run(const struct diff *diff, const struct layout *layout, const struct rt_part *run,
@@ -214,15 +232,14 @@ int tally_run(const struct diff *diff, const struct layout *layout, const struct
         .listed = calloc(layout->count + 1, sizeof(uint32_t)),
         .listings = calloc(layout->count + 1, sizeof(uint64_t)),
         .shared = calloc(layout->count + 1, sizeof(uint64_t)),
-        .last_samples = calloc(diff->recording->profile.threads.count + 1, sizeof(struct stack)),
+        .threads = calloc(diff->recording->profile.threads.count + 1, sizeof(struct thread)),
         .last_waits = calloc(diff->tree.branches.count, sizeof(double)),
     };
-    if (!tally.listed || !tally.listings || !tally.shared || !tally.last_samples ||
-        !tally.last_waits)
+    if (!tally.listed || !tally.listings || !tally.shared || !tally.threads || !tally.last_waits)
         return -ENOMEM;
     memset(amounts, 0, layout->count * sizeof *amounts);
     *quantum = find_quantum(diff, run);
-    add_samples(&tally, run, *quantum);
+    RT_TRY(add_samples(&tally, run, *quantum));
     for (struct amount *amount = amounts; amount < amounts + layout->count; amount++) {
         const double burst = RT_MIN(amount->running + amount->waiting, BURST_SAMPLES * *quantum);
         amount->variance = RT_MAX(amount->variance, burst * *quantum);

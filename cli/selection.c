@@ -9,28 +9,32 @@ struct ringtail_recording *selection_new_recording(void)
     return recording;
 }
 
-static bool has_ids(const struct rt_profile *profile)
+static bool has_threads(const struct rt_profile *profile)
 {
-    rt_vector_each(thread, &profile->threads)
-        if (thread->pid > 0 || thread->tid > 0)
-            return true;
-    return profile->threads.count == 0;
+    return profile->threads.count != 1 || profile->threads.items[0].tid != -1;
 }
 
-/* Folded text, for one, has neither times nor ids. */
-static bool can_filter(const struct rt_filter *filter, const struct rt_profile *profile,
-                       const char *path)
+static bool is_condensed(const struct rt_profile *profile)
 {
-    const bool timed = rt_profile_span(profile).timed;
-    if (filter->to && !timed) {
-        say("%s does not say when its samples were taken, so --time cannot apply", path);
+    return profile->sample_count > profile->samples.count;
+}
+
+/* Folded text, for one, has neither times nor threads. */
+static bool can_filter(const struct rt_filter *filter, const struct rt_profile *profile,
+                       const char *name)
+{
+    if (filter->to && !rt_profile_span(profile).timed) {
+        say("%s does not say when its samples were taken, so --time cannot apply", name);
         return false;
     }
+    if (filter->to && is_condensed(profile))
+        say("warning: samples of %s were merged to save memory, so --time is only roughly right",
+            name);
     rt_vector_each(criterion, &filter->criteria) {
-        if (criterion->kind <= RT_BY_PROCESS && !timed && !has_ids(profile)) {
-            say("%s has no processes or thread ids, so -p, -t and --process cannot apply; "
-                "--thread goes by name",
-                path);
+        if (criterion->kind <= RT_BY_THREAD && !has_threads(profile)) {
+            say("%s has no processes or threads to select. If its stacks start with their names, "
+                "give --focus.",
+                name);
             return false;
         }
     }
@@ -41,7 +45,7 @@ static struct ringtail_recording *open_one(const struct selection_options *optio
                                            const char *path)
 {
     RT_SCOPED(input_close) struct ringtail_recording *recording = input_open(path, &options->input);
-    if (!recording || !can_filter(&options->filter, &recording->profile, path))
+    if (!recording || !can_filter(&options->filter, &recording->profile, input_name(path)))
         return NULL;
     return RT_TAKE(recording);
 }
@@ -49,7 +53,7 @@ static struct ringtail_recording *open_one(const struct selection_options *optio
 bool selection_combine(struct rt_combination *combination, const struct rt_profile *profile,
                        const char *path)
 {
-    const int result = rt_combination_add(combination, profile, path);
+    const int result = rt_combination_add(combination, profile, input_name(path));
     if (result == -E2BIG)
         say("%s cannot be merged with the others: that would be too many samples or events", path);
     else
@@ -96,13 +100,10 @@ static bool choose(const struct rt_profile *profile, const struct selection_opti
     const char *name = options->event;
     rt_vector_each(event, &profile->events)
         if (!name && options->preferred_event &&
-            rt_equal(options->preferred_event, rt_profile_text(profile, event->name)))
+            input_event_is_called(rt_profile_text(profile, event->name), options->preferred_event))
             name = options->preferred_event;
     if (!input_choose_event(profile, name, &selection->event))
         return false;
-    /* A process that only waits has no samples of its clock, which is still the event to show. */
-    if (!name && profile->events.items[selection->event].role != RT_EVENT_SAMPLED)
-        selection->event = 0;
     return choose_view(profile, options->view, selection);
 }
 
@@ -143,7 +144,7 @@ static struct selection_amount measure(const struct rt_profile *profile,
 {
     struct selection_amount amount = {0};
     for (struct rt_pick pick = {0}; rt_selection_next(profile, selection, &pick);) {
-        amount.samples++;
+        amount.samples += rt_sample_count(pick.sample);
         amount.weight += pick.weight;
     }
     return amount;
@@ -164,7 +165,8 @@ static struct ringtail_recording *narrow(const struct rt_profile *whole,
 static void say_nothing_left(const struct selection_options *options,
                              const struct rt_profile *whole, uint64_t samples)
 {
-    const char *name = options->paths.count == 1 ? options->paths.items[0] : "the recordings";
+    const char *name =
+        options->paths.count == 1 ? input_name(options->paths.items[0]) : "the recordings";
     const uint64_t duration = rt_profile_span(whole).duration;
     if (options->filter.from && options->filter.from >= duration)
         say("--time begins after the end of %s, which is at %s", name, as_duration(duration).text);

@@ -79,7 +79,8 @@ static int add_notes(struct rt_profile *to, const struct rt_profile *from, const
     rt_vector_each(note, &from->notes) {
         const char *name = rt_profile_text(from, note->name);
         const bool of_file = rt_equal(name, "cut-short") || rt_equal(name, "damaged") ||
-                             rt_equal(name, "unfinished") || rt_equal(name, "selection");
+                             rt_equal(name, "unfinished") || rt_equal(name, "too-large") ||
+                             rt_equal(name, "selection");
         RT_TRY(rt_profile_note(to, note->kind, name, "%s%s%s", of_file ? source : "",
                                of_file ? ": " : "", rt_profile_text(from, note->text)));
     }
@@ -136,9 +137,10 @@ static int note_partial_events(struct rt_combination *combination)
         const size_t sources = combination->uses.items[i].sources;
         if (sources < combination->parts.count)
             RT_TRY(rt_profile_note(
-                to, RT_NOTE_WARNING, "mixed-events", "Only %zu of the %zu recordings %s %s.",
+                to, RT_NOTE_WARNING, "mixed-events", "Only %zu of the %zu recordings %s %s%s.",
                 sources, combination->parts.count, sources == 1 ? "has" : "have",
-                event->role == RT_EVENT_SAMPLED ? rt_profile_text(to, event->name) : "waits"));
+                event->role == RT_EVENT_SAMPLED ? "the event " : "waits",
+                event->role == RT_EVENT_SAMPLED ? rt_profile_text(to, event->name) : ""));
     }
     return 0;
 }

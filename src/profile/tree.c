@@ -118,11 +118,15 @@ static int descend_by_name(struct builder *builder, uint32_t *branch, const char
 
 static int find_base(struct builder *builder, const struct rt_sample_row *sample, uint32_t *branch)
 {
+    const struct rt_profile *profile = builder->profile;
+    /* Folded text has no threads, and must come out as it went in. */
+    const bool has_thread =
+        profile->threads.count > 1 || profile->threads.items[0].tid != -1 || !sample->node;
     uint32_t *of_thread = &builder->thread_branches[sample->thread];
-    if (builder->selection->by_thread_name && !*of_thread)
-        RT_TRY(descend_by_name(builder, of_thread,
-                               rt_profile_thread_name(builder->profile, sample->thread)));
-    *branch = *of_thread;
+    if (builder->selection->by_thread_name && has_thread && !*of_thread)
+        RT_TRY(
+            descend_by_name(builder, of_thread, rt_profile_thread_name(profile, sample->thread)));
+    *branch = has_thread ? *of_thread : 0;
     return rt_stack_is_truncated(sample->end) ? descend_by_name(builder, branch, "[truncated]") : 0;
 }
 
@@ -149,7 +153,7 @@ static int add_sample(struct builder *builder, const struct rt_sample_row *sampl
         builder->memos[node] = (struct memo){branch, base};
     }
     builder->tree->branches.items[branch].self += weight;
-    builder->tree->branches.items[branch].self_samples++;
+    builder->tree->branches.items[branch].self_samples += rt_sample_count(sample);
     return rt_vector_push(&builder->tree->leaves, branch);
 }
 
