@@ -3,9 +3,6 @@
 
 #include "profile/view.h"
 
-/* How many samples a row stands for. */
-#define rt_sample_count(sample) ((void)(sample), UINT64_C(1))
-
 /* The root of a stack that did not reach its own. */
 #define RT_TRUNCATED_NAME "[truncated]"
 /* For a format that cannot have an empty stack. */

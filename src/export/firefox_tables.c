@@ -113,6 +113,7 @@ static int describe_code(struct tables *tables, uint32_t location, struct frame 
 
 static int fill(struct tables *tables)
 {
+    RT_TRY(rt_vector_reserve(&tables->frames, tables->calls->frames.count));
     rt_vector_each(given, &tables->calls->frames) {
         struct frame frame = {.address = -1, .line = -1, .symbol = -1};
         RT_TRY(find_function(tables, given, &frame.function));

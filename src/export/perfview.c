@@ -18,7 +18,7 @@
 static const char *state_frame(enum rt_event_role role)
 {
     return role == RT_EVENT_BLOCKED     ? "BLOCKED_TIME"
-           : role == RT_EVENT_PREEMPTED ? "READIED_TIME"
+           : role == RT_EVENT_PREEMPTED ? "READIED_TIME (waiting for cpu)"
                                         : "CPU_TIME";
 }
 

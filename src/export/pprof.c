@@ -59,15 +59,24 @@ static void put_type(struct writer *writer, unsigned field, const char *name, en
     rt_protobuf_close(&writer->out, mark);
 }
 
+static const char *weight_name(const struct rt_profile *profile,
+                               const struct rt_selection *selection)
+{
+    const char *name = rt_selection_name(profile, selection);
+    /* Tools know time on the CPU by the name that Go gives it. */
+    if (rt_selection_unit(profile, selection) == RT_UNIT_NANOSECONDS &&
+        !rt_selection_has_waits(profile, selection))
+        return "cpu";
+    /* The event of folded text has the name of the first type. */
+    return rt_equal(name, "samples") ? "weight" : name;
+}
+
 static int put_header(struct writer *writer)
 {
     const struct rt_profile *profile = writer->profile;
     const struct rt_selection *selection = &writer->export->selection;
     const enum rt_unit unit = rt_selection_unit(profile, selection);
-    /* Tools know time on the CPU by the name that Go gives it. */
-    const char *name = !rt_selection_has_waits(profile, selection) && unit == RT_UNIT_NANOSECONDS
-                           ? "cpu"
-                           : rt_selection_name(profile, selection);
+    const char *name = weight_name(profile, selection);
     put_type(writer, PROFILE_SAMPLE_TYPE, "samples", RT_UNIT_COUNT);
     put_type(writer, PROFILE_SAMPLE_TYPE, name, unit);
     rt_vector_each(event, &writer->group.events) {

@@ -9,7 +9,8 @@ typedef unsigned __int128 wide;
 
 bool rt_ticks_follow_weight(const struct rt_export *export)
 {
-    return export->weights || rt_selection_has_waits(export->profile, &export->selection);
+    return export->weights || export->profile->events.items[export->selection.event].leader ||
+           rt_selection_has_waits(export->profile, &export->selection);
 }
 
 static uint64_t amount_of(const struct rt_export *export, const struct rt_sample_row *sample,

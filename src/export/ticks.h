@@ -1,7 +1,7 @@
 /*
  * For a reader that can only count samples: a timeline sampled again, so that counts follow what
- * the samples stand for. That is their weight if it was asked for or there are waits, and otherwise
- * how many samples each row has.
+ * the samples stand for. That is their weight with waits, for a follower, or if it was asked for,
+ * and otherwise how many samples each row has.
  */
 #pragma once
 

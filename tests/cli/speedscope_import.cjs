@@ -7,11 +7,12 @@ const path = require('node:path');
 // The package has only the bundled application. This runs it as far as the line that loads the
 // importer, with a stand-in for the browser, and takes the importer from there.
 function loadImporter() {
-  const folder = path.join(path.dirname(require.resolve('speedscope/package.json')), 'dist/release');
+  const folder = path.join(require.resolve('speedscope/package.json'), '../dist/release');
   const name = fs.readdirSync(folder).find((file) => /^speedscope-.*\.js$/.test(file));
   const source = fs.readFileSync(path.join(folder, name), 'utf8');
   const [, module] = source.match(/\((\w+),\{importFromFileSystemDirectoryEntry:/);
-  const loading = new RegExp(`var \\w+=Promise\\.resolve\\(\\)\\.then\\(\\(\\)=>(\\(\\w+\\(\\),${module}\\))\\);`);
+  const loading = new RegExp(
+    `var \\w+=Promise\\.resolve\\(\\)\\.then\\(\\(\\)=>(\\(\\w+\\(\\),${module}\\))\\);`);
   const anything = new Proxy(function () {}, {
     get(_, key) {
       if (key === Symbol.toPrimitive) return () => '';
