@@ -61,6 +61,8 @@ static void freeze(struct top_view *view)
 
 static void move_cursor(struct top_view *view, long distance)
 {
+    if (!view->rows.rows.items)
+        return;
     const long last = (long)view->rows.rows.count - 1;
     const long row = RT_MIN((long)view->cursor + distance, last);
     view->level.selected = row > 0 ? view->rows.rows.items[row].function : 0;

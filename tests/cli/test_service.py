@@ -49,6 +49,7 @@ class Unit(PushCase):
         line = (setting("ExecStart").replace("--all-cpus", f"-p {target.pid}").replace("%S", ".")
                 .replace("${RINGTAIL_PUSH_URL}", server.url)
                 .replace("$RINGTAIL_OPTIONS", "--rotate 1 -F 4999"))
+        self.assertIn(f" -p {target.pid} ", line)
         self.program, *words = as_service
         recorder = self.start(*words, shutil.copy(RINGTAIL, self.folder / "program"),
                               *shlex.split(line)[1:])
