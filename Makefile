@@ -11,9 +11,13 @@ build_in = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) >/dev/null && \
 # A newer compiler's new warning fails CI, but does not keep anyone from running the tests.
 CHECKED := -DRINGTAIL_TESTS=ON -DRINGTAIL_WERROR=$(if $(CI),ON,OFF) -DCMAKE_RULE_MESSAGES=OFF \
 	-DCMAKE_TARGET_MESSAGES=OFF
+SANITIZED := $(CHECKED) -DRINGTAIL_SANITIZE=address,undefined
+# $(call unittest,BUILD FOLDER,TEST FOLDER,MODULE)
+unittest = scripts/with-perf-access.sh env RINGTAIL=$(abspath $(1))/ringtail \
+	PYTHONPATH=tests/cli:$(2) python3 -B -m unittest -v $(3)
 
-.PHONY: all deps demo test test-sanitize test-guest test-runtimes fuzz fuzz-brief bench lint \
-	format install package clean help
+.PHONY: all deps demo test test-sanitize test-stress test-guest test-runtimes fuzz fuzz-brief \
+	bench lint format install package clean help
 
 all: ## build build/ringtail and the libraries; installs no packages
 	@scripts/packages.sh --check build
@@ -35,10 +39,16 @@ test: test-packages ## build and run the tests
 	@scripts/run-tests.sh $(BUILD)
 
 test-sanitize: test-packages ## run the tests under ASan and UBSan, and those with threads under TSan
-	@$(call build_in,$(BUILD)-asan,$(CHECKED) -DRINGTAIL_SANITIZE=address$(COMMA)undefined)
+	@$(call build_in,$(BUILD)-asan,$(SANITIZED))
 	@scripts/run-tests.sh $(BUILD)-asan
 	@$(call build_in,$(BUILD)-tsan,$(CHECKED) -DRINGTAIL_SANITIZE=thread,thread-tests)
 	@scripts/run-tests.sh $(BUILD)-tsan --label-regex threads
+
+test-stress: test-packages ## run the tests that are too big or too timed for CI (docs/limits.md)
+	@$(call build_in,$(BUILD),$(CHECKED),ringtail-program)
+	@$(call unittest,$(BUILD),tests/stress,test_stress)
+	@$(call build_in,$(BUILD)-asan,$(SANITIZED),ringtail-faulty)
+	@$(call unittest,$(BUILD)-asan,tests/faults,test_faults)
 
 test-guest: ## run the tests in QEMU guests; GUESTS and SCENARIOS pick some (docs/guests.md)
 	@scripts/packages.sh guest

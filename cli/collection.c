@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "catalog.h"
 #include "event/parse.h"
+#include "event/probe.h"
 #include "probe_name.h"
 
 static void parse_ids(const struct command *command, const char *option, rt_ints *ids)
@@ -214,6 +215,8 @@ int collection_configure(struct collection *collection, const char *default_even
                          struct ringtail_event_options base, struct ringtail_config **config,
                          struct ringtail_error *error)
 {
+    if (geteuid() == 0)
+        rt_probe_remove_orphans();
     RT_TRY_MEMORY(error, ringtail_config_create(config));
     base.size = sizeof base;
     base.frequency = collection->frequency;

@@ -12,7 +12,7 @@ from pathlib import Path
 
 FINDINGS = Path(__file__).resolve().parent / "findings"
 # fuzz/main.c limits an input's CPU time. This timeout is for one that blocks.
-LIMITS = ["-rss_limit_mb=2048", "-timeout=600"]
+LIMITS = ["-rss_limit_mb=2048", "-timeout=600", "-report_slow_units=600"]
 BRIEF_RUNS = 1000
 
 

@@ -70,15 +70,24 @@ static int write_line(int fd, const char *line)
     return rt_file_write_all(fd, line, strlen(line));
 }
 
-static void undefine(int fd, const char *definition)
+static int undefine(int fd, const char *definition)
 {
     char line[160];
     snprintf(line, sizeof line, "-:%s\n", definition);
-    write_line(fd, line);
+    return write_line(fd, line);
+}
+
+/* A zombie still takes signals. */
+static bool has_ended(long pid)
+{
+    RT_SCOPED_FREE char *status = NULL;
+    if (kill((pid_t)pid, 0) < 0)
+        return errno == ESRCH;
+    return rt_file_read(&status, "/proc/%ld/status", pid) == 0 && strstr(status, "\nState:\tZ");
 }
 
 /* The kernel refuses to remove a probe in use, so one from another pid namespace is safe. */
-static void remove_orphans(int root, const char *file, int fd)
+static void remove_orphans(int root, const char *file)
 {
     RT_SCOPED_FREE char *defined = NULL;
     if (rt_file_read_at(root, file, &defined) < 0)
@@ -88,9 +97,21 @@ static void remove_orphans(int root, const char *file, int fd)
         const char *definition = strsep(&line, " ");
         const char *owner = definition ? rt_after(definition, GROUP_PREFIX) : NULL;
         long pid = owner ? strtol(owner, NULL, 10) : 0;
-        if (pid > 0 && kill((pid_t)pid, 0) < 0 && errno == ESRCH)
+        if (pid <= 0 || !has_ended(pid))
+            continue;
+        RT_SCOPED_CLOSE int fd = rt_system_open(root, file, O_WRONLY | O_APPEND);
+        if (fd >= 0)
             undefine(fd, definition);
     }
+}
+
+void rt_probe_remove_orphans(void)
+{
+    RT_SCOPED_CLOSE int root = rt_tracefs_open(NULL);
+    if (root < 0)
+        return;
+    remove_orphans(root, "kprobe_events");
+    remove_orphans(root, "uprobe_events");
 }
 
 static int write_definition(const struct rt_probe *probe, const char *definition, int fd)
@@ -169,7 +190,7 @@ static int define_in_tracefs(struct rt_probe *probe, struct perf_event_attr *att
                      rt_strerror(fd));
     if (fd < 0)
         return advise(probe, fd == -ENOENT ? -EOPNOTSUPP : fd, error);
-    remove_orphans(root, file, fd);
+    remove_orphans(root, file);
 
     char group[24];
     char event[32];
@@ -239,7 +260,12 @@ int rt_probe_check_inheritance(const struct perf_event_attr *attr, const char *n
 void rt_probe_free(struct rt_probe *probe)
 {
     if (probe->definition[0]) {
-        undefine(probe->definitions_fd, probe->definition);
+        /* A thread that is exiting, or a child before its exec, holds the event for a moment more.
+         */
+        for (long nap_ms = 1;
+             undefine(probe->definitions_fd, probe->definition) == -EBUSY && nap_ms <= 128;
+             nap_ms *= 2)
+            nanosleep(&(struct timespec){.tv_nsec = nap_ms * (long)RT_MILLISECOND}, NULL);
         rt_close(&probe->definitions_fd);
     }
     free(probe->target);

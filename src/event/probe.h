@@ -30,5 +30,8 @@ int rt_probe_prepare(struct rt_probe *probe, struct perf_event_attr *attr,
 int rt_probe_check_inheritance(const struct perf_event_attr *attr, const char *name,
                                struct ringtail_error *error);
 
+/* Removes what processes that were killed have left defined, as far as this one may. */
+void rt_probe_remove_orphans(void);
+
 /* Removes the definition. Every descriptor of the event must be closed. */
 void rt_probe_free(struct rt_probe *probe);

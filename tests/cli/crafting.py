@@ -73,7 +73,7 @@ BOMBS = {
     "strings": lambda: chunk("STRS", bytes(64 << 20)) * 100,
     "long strings": lambda: strings(*["y" * 65535] * 1000) * 100,
     "samples": lambda: samples([1] * ROWS, [0] * ROWS) * 2000,
-    "nodes": lambda: table("NODE", {1: range(2, 130)}) + table("NODE", {1: [127] * ROWS}) * 60,
+    "nodes": lambda: table("NODE", {1: range(2, 8194)}) + table("NODE", {1: [8192] * ROWS}) * 2000,
     "events": lambda: table("EVTS", {1: [1] * 4096}) * 1000,
     "followers": lambda: table("EVTS", {1: [1] * 4096, 3: [1] * 4096}) * 1000,
     "notes": lambda: table("NOTE", {3: [2] * 1024}) * 1000,

@@ -7,7 +7,7 @@ target_link_libraries(unit-harness PUBLIC ringtail-static test-support)
 set(replaced
   rt_system_perf_open rt_system_perf_ioctl rt_system_perf_read rt_system_perf_map
   rt_system_open rt_system_tracefs_mount rt_system_pidfd_open
-  rt_system_limit_get rt_system_limit_set rt_system_page_size rt_system_now
+  rt_system_limit_get rt_system_limit_set rt_system_page_size rt_system_now rt_file_write_all
   close munmap nanosleep geteuid malloc calloc realloc strdup strndup)
 list(TRANSFORM replaced PREPEND LINKER:--wrap=)
 target_link_options(unit-harness INTERFACE ${replaced})

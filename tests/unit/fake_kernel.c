@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/macros.h"
 #include "base/system.h"
 #include "event/cpus.h"
@@ -24,6 +25,7 @@ WRAP(rt_system_limit_get);
 WRAP(rt_system_limit_set);
 WRAP(rt_system_page_size);
 WRAP(rt_system_now);
+WRAP(rt_file_write_all);
 WRAP(close);
 WRAP(munmap);
 WRAP(nanosleep);
@@ -336,6 +338,12 @@ int wrap_munmap(void *address, size_t size)
         }
     }
     return real_munmap(address, size);
+}
+
+/* The core library writes only to tracefs. */
+int wrap_rt_file_write_all(int fd, const void *bytes, size_t size)
+{
+    return fake.now < fake.probes_busy_until ? -EBUSY : real_rt_file_write_all(fd, bytes, size);
 }
 
 int wrap_close(int fd)

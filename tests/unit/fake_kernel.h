@@ -77,6 +77,8 @@ struct fake_kernel {
     const char *unreadable;
     /* Where a detached mount of tracefs leads; NULL denies it. */
     const char *private_tracefs;
+    /* Until this time, a probe cannot be removed. */
+    uint64_t probes_busy_until;
     bool lacks_pidfd;
     /* Not even sleeping moves the clock. */
     bool clock_stands_still;

@@ -229,3 +229,13 @@ TEST(a_probe_that_cannot_be_made_says_why)
     fake_remove(TRACEFS "/kprobe_events");
     assert_fails(try_open(WHAT(.name = "kprobe:f")), EOPNOTSUPP, "without kprobe events");
 }
+
+TEST(a_probe_that_the_kernel_holds_for_a_moment_more_is_still_removed)
+{
+    add_tracefs();
+    add_event(WHAT(.name = uprobe_on("uprobe", "/program")));
+    start_session(NULL);
+    fake.probes_busy_until = fake.now + 50 * RT_MILLISECOND;
+    close_session();
+    assert_contains(fake_read(TRACEFS "/uprobe_events"), "\n-:ringtail_");
+}
