@@ -64,7 +64,7 @@ static struct piece next_piece(const char **text, enum rt_escape_style style)
     } else if (style == RT_ESCAPE_XML && length && is_markup(code)) {
         size = snprintf(piece.bytes, sizeof piece.bytes, "&%s;", entity_name(code));
         entity = true;
-    } else if (length == 0 || is_control(code) ||
+    } else if (length == 0 || is_control(code) || (style == RT_ESCAPE_WORD && code == ' ') ||
                (style == RT_ESCAPE_XML && (code == 0xfffe || code == 0xffff))) {
         size = snprintf(piece.bytes, sizeof piece.bytes, "\\x%02x", *at);
         length = 1;
@@ -82,7 +82,7 @@ static size_t plain_length(const char *text)
 {
     size_t length = 0;
     for (char c;
-         (c = text[length]) >= ' ' && c <= '~' && c != ';' && c != '\\' && !is_markup((uint32_t)c);)
+         (c = text[length]) > ' ' && c <= '~' && c != ';' && c != '\\' && !is_markup((uint32_t)c);)
         length++;
     return length;
 }

@@ -10,6 +10,8 @@ enum rt_escape_style {
     RT_ESCAPE_TERMINAL,
     /* The same, and ";", which separates frames, becomes ":". */
     RT_ESCAPE_FOLDED,
+    /* As for a terminal, and a space becomes \x20 too. */
+    RT_ESCAPE_WORD,
     /* For the inside of a JSON string. Bytes that are not UTF-8 become U+FFFD. */
     RT_ESCAPE_JSON,
     /* For XML's text and attributes: as for a terminal, with entities for its own syntax. */

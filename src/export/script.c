@@ -32,7 +32,7 @@ static void put_header(FILE *file, const struct rt_profile *profile, const struc
         fprintf(file, " [%03d]", sample->cpu);
     fprintf(file, " %5" PRIu64 ".%06" PRIu64 ": %10" PRIu64 " ", moment->time / RT_SECOND,
             moment->time % RT_SECOND / 1000, weight);
-    put_name(file, event);
+    rt_escape_write(file, event, RT_ESCAPE_WORD, SIZE_MAX);
     fputs(": \n", file);
 }
 

@@ -40,6 +40,7 @@ static void each_format_protects_its_own_syntax(void **state)
 {
     (void)state;
     check("a;b\"", RT_ESCAPE_FOLDED, "a:b\"");
+    check("a b;", RT_ESCAPE_WORD, "a\\x20b;");
     check("<a&\"\n>\xef\xbf\xbf", RT_ESCAPE_XML, "&lt;a&amp;&quot;\\x0a&gt;\\xef\\xbf\\xbf");
     assert_int_equal(rt_escape_width("a<b>", RT_ESCAPE_XML), 4);
     check("a;\"\\\n\xff", RT_ESCAPE_JSON, "a;\\\"\\\\\\u000a\\ufffd");
