@@ -8,12 +8,11 @@
 #define FALSE_ALARM 0.05
 /* Even on a quiet machine, a function's time differs by about this much between two runs. */
 #define LEAST_SCATTER 0.025
+/* Added to the scatter above that: it is itself an estimate, and its tails are long. */
+#define SCATTER_ALLOWANCE 0.5
 /* Functions take a slower machine differently: by this part of the drift, up to the limit. */
-#define SCATTER_OF_DRIFT 0.25
-#define SCATTER_OF_DRIFT_LIMIT 0.08
-/* How much of the profile may have changed for real without being taken for scatter. */
-#define CHANGED_BODIES 0.2
-#define CHANGED_REGIONS 0.35
+#define SCATTER_OF_DRIFT 0.4
+#define SCATTER_OF_DRIFT_LIMIT 0.12
 /* The spread of the runs only ever adds to the noise, so it need not be feared as if alone. */
 #define EXTRA_DEGREES_OF_FREEDOM 2
 
@@ -79,15 +78,15 @@ static int fit_pairs(const struct judge *judge, double runs, struct drift *drift
     const size_t entries = judge->diff->tree.entries.count;
     const struct pairs bodies = {judge->pairs, entries, judge->quantum / runs};
     const struct pairs regions = {judge->pairs + entries, judge->width - entries, bodies.quantum};
-    double of_bodies;
-    double of_regions;
-    RT_TRY(fit_scatter(&bodies, CHANGED_BODIES, &of_bodies));
-    RT_TRY(fit_scatter(&regions, CHANGED_REGIONS, &of_regions));
-    *scatter = fmax(fmax(of_bodies, of_regions), LEAST_SCATTER / sqrt(runs));
+    const double least = LEAST_SCATTER / sqrt(runs);
+    *scatter = least;
+    RT_TRY(fit_scatter(&bodies, scatter));
+    RT_TRY(fit_scatter(&regions, scatter));
     *drift = (struct drift){.scale = 1};
     if (!judge->diff->absolute)
         RT_TRY(fit_drift(&bodies, *scatter, drift));
     const double of_drift = SCATTER_OF_DRIFT * fabs(log(drift->scale));
+    *scatter += (*scatter - least) * SCATTER_ALLOWANCE;
     *scatter = fmax(*scatter, fmin(of_drift, SCATTER_OF_DRIFT_LIMIT));
     return 0;
 }
@@ -180,11 +179,22 @@ static double noise_between_runs(const struct diff *diff, const struct moments *
     return student_bound(z, degrees) * sqrt(variance);
 }
 
+/* Scatter is in ratios. With this mean, a bound on the difference is one on the ratio's logarithm.
+ */
+static double logarithmic_mean(double a, double b)
+{
+    const double most = fmax(a, b);
+    /* So that what is new or gone still has some. */
+    const double least = fmax(fmin(a, b), most / 100);
+    return most > least * 1.001 ? (most - least) / log(most / least) : most;
+}
+
 static void judge_change(struct judge *judge, size_t index, double false_alarm)
 {
     const struct moments *moments = judge->moments[index];
     struct change *change = &judge->diff->selves[index];
-    const double scatter = judge->scatter * (moments[BEFORE].mean + moments[AFTER].mean) / 2;
+    const double scatter =
+        judge->scatter * logarithmic_mean(moments[BEFORE].mean, moments[AFTER].mean);
     const double of_scale =
         judge->drift.error * (moments[BEFORE].running + moments[AFTER].running) / 2;
     const double variance = moments[BEFORE].variance + moments[AFTER].variance + scatter * scatter +

@@ -11,6 +11,8 @@
 #define FULL_SAMPLES 100
 /* With fewer voters, their scatter cannot be told from real changes. */
 #define LEAST_VOTERS_FOR_SCATTER 8
+/* In standard deviations. It lets about a third of the profile change and not count as scatter. */
+#define CUT_OFF 1.5
 /* A voter agrees with a scale that is within this many of its standard deviations. */
 #define AGREEMENT 2.0
 /* The weight of the vote for no drift. */
@@ -71,40 +73,37 @@ static double median_ratio(const vote_list *votes)
     return 0;
 }
 
-/* The least scatter with which no more than `outlying` of the votes are as far out as is that rare.
+/*
+ * Positive if the votes lie further from the centre than this scatter explains. It is the slope of
+ * their likelihood, with each deviation cut off so that real changes count for little (Huber's
+ * second proposal), and without the one that counts most.
  */
-static int find_scatter(const vote_list *votes, double centre, double outlying, double *scatter)
+static double excess_of(const vote_list *votes, double centre, double scatter)
 {
-    *scatter = 0;
-    if (votes->count < LEAST_VOTERS_FOR_SCATTER)
-        return 0;
-    const double bound = normal_bound(outlying);
-    RT_SCOPED_VECTOR vote_list needs = {0};
+    const double cut_square = CUT_OFF * CUT_OFF;
+    const double tail = erfc(CUT_OFF / M_SQRT2);
+    const double expected =
+        1 - tail + cut_square * tail - CUT_OFF * M_2_SQRTPI / M_SQRT2 * exp(-cut_square / 2);
     double sum = 0;
+    double most = 0;
     rt_vector_each(vote, votes) {
-        const double deviation = (vote->ratio - centre) / bound;
-        const struct vote need = {deviation * deviation - vote->variance, .weight = vote->weight};
-        RT_TRY(rt_vector_push(&needs, need));
-        sum += need.weight;
+        const double variance = vote->variance + scatter * scatter;
+        const double square = (vote->ratio - centre) * (vote->ratio - centre) / variance;
+        const double term = (fmin(square, cut_square) - expected) / (variance * variance);
+        sum += term;
+        most = fmax(most, term);
     }
-    rt_vector_sort(&needs, compare_votes);
-    /* However the weights lie, one function's change is never taken for scatter. */
-    double above = 0;
-    for (size_t i = needs.count; i-- > 0;) {
-        above += needs.items[i].weight;
-        if (above > outlying * sum && i + 1 < needs.count) {
-            *scatter = sqrt(RT_MAX(needs.items[i].ratio, 0));
-            break;
-        }
-    }
-    return 0;
+    return sum - most;
 }
 
-int fit_scatter(const struct pairs *pairs, double outlying, double *scatter)
+int fit_scatter(const struct pairs *pairs, double *scatter)
 {
     RT_SCOPED_VECTOR vote_list votes = {0};
     RT_TRY(collect_votes(pairs, &votes));
-    return find_scatter(&votes, median_ratio(&votes), outlying, scatter);
+    const double centre = median_ratio(&votes);
+    while (votes.count >= LEAST_VOTERS_FOR_SCATTER && excess_of(&votes, centre, *scatter) > 0)
+        *scatter *= 1.05;
+    return 0;
 }
 
 /* The voters that agree with a ratio. */

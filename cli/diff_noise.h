@@ -18,10 +18,10 @@ struct pairs {
 };
 
 /*
- * How much the pairs' ratios differ beyond their sampling noise: a standard deviation, as a
- * fraction. Up to `outlying` of them may have changed for real. 0 if there are too few to tell.
+ * Raises `*scatter`, which is above 0, to how much the pairs' ratios differ beyond their sampling
+ * noise: a standard deviation, as a fraction. It stays if there are too few pairs to tell.
  */
-int fit_scatter(const struct pairs *pairs, double outlying, double *scatter);
+int fit_scatter(const struct pairs *pairs, double *scatter);
 
 /* The ratio that the pairs agree on, which is put down to the machine or the amount of work. */
 struct drift {
