@@ -30,6 +30,7 @@ packages_of() {
         unless_present npm npm
         ;;
     fuzz) echo clang libclang-rt-dev ;;
+    bench) echo linux-perf g++ sqlite3 python3 ;;
     package) echo dpkg-dev file ;;
     runtimes)
         unless_present node nodejs

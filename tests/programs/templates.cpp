@@ -10,6 +10,10 @@
 #include <variant>
 #include <vector>
 
+#ifndef DEPTH
+#define DEPTH 8
+#endif
+
 template <int N> struct Key {
     int value;
     bool operator<(const Key &other) const
@@ -34,5 +38,5 @@ template <int N> std::size_t exercise(const std::vector<std::string> &words)
 
 std::size_t run(const std::vector<std::string> &words)
 {
-    return exercise<8>(words) + std::regex_match(words.at(0), std::regex("(a|b)*c[0-9]+"));
+    return exercise<DEPTH>(words) + std::regex_match(words.at(0), std::regex("(a|b)*c[0-9]+"));
 }

@@ -1,0 +1,16 @@
+# The programs of `make bench`. With the tests they are only described, for clang-tidy.
+if(NOT RINGTAIL_PROFILE)
+  return()
+endif()
+if(NOT RINGTAIL_BENCH)
+  set(only_on_request EXCLUDE_FROM_ALL)
+endif()
+
+foreach(name floor library stopwatch work)
+  add_executable(bench-${name} ${only_on_request} ${name}.c)
+  ringtail_configure(bench-${name})
+  set_target_properties(bench-${name} PROPERTIES OUTPUT_NAME ${name})
+endforeach()
+target_link_libraries(bench-floor PRIVATE ringtail-profile-static)
+target_link_libraries(bench-library PRIVATE ringtail-static)
+target_link_libraries(bench-work PRIVATE Threads::Threads)
