@@ -38,11 +38,9 @@ int rt_bytes_append(rt_bytes *bytes, const void *more, size_t size)
 
 int rt_bytes_append_varint(rt_bytes *bytes, uint64_t value)
 {
-    if (rt_vector_reserve(bytes, 10) < 0)
+    if (rt_vector_reserve(bytes, RT_LONGEST_VARINT) < 0)
         return -ENOMEM;
-    for (; value >= 0x80; value >>= 7)
-        bytes->items[bytes->count++] = (uint8_t)(value | 0x80);
-    bytes->items[bytes->count++] = (uint8_t)value;
+    bytes->count = (size_t)(rt_varint_put(bytes->items + bytes->count, value) - bytes->items);
     return 0;
 }
 

@@ -79,3 +79,14 @@ int rt_bytes_append_varint(rt_bytes *bytes, uint64_t value);
 
 /* The index of the first `value`, or -1. */
 long rt_ints_find(const rt_ints *ints, int value);
+
+#define RT_LONGEST_VARINT 10
+
+/* Writes an unsigned LEB128 number where there is room for the longest, and gives its end. */
+static inline uint8_t *rt_varint_put(uint8_t *at, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *at++ = (uint8_t)(value | 0x80);
+    *at++ = (uint8_t)value;
+    return at;
+}

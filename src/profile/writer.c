@@ -5,6 +5,8 @@
 #include "base/macros.h"
 
 #define COMPRESSION_LEVEL 3
+/* Times and new nodes seldom repeat, so a longer search finds next to nothing. */
+#define SAMPLES_LEVEL 1
 #define STRING_CHUNK_BYTES (4u << 20)
 
 static int end_chunk(struct rt_writer *writer, const struct rt_table *table)
@@ -18,7 +20,8 @@ static int end_chunk(struct rt_writer *writer, const struct rt_table *table)
     RT_TRY(rt_vector_reserve(&writer->output, sizeof header + room));
     uint8_t *start = writer->output.items + writer->output.count;
     size_t size = ZSTD_compressCCtx(writer->compressor, start + sizeof header, room,
-                                    writer->plain.items, writer->plain.count, COMPRESSION_LEVEL);
+                                    writer->plain.items, writer->plain.count,
+                                    table->transient ? SAMPLES_LEVEL : COMPRESSION_LEVEL);
     if (ZSTD_isError(size))
         return -ENOMEM;
     header.stored_size = (uint32_t)size;
@@ -41,23 +44,48 @@ static int encode_strings(struct rt_writer *writer, const struct rt_profile *pro
     return 0;
 }
 
+/* Inlined for each width, as it runs for every value of every sample. */
+static inline __attribute__((always_inline)) uint8_t *put_values(uint8_t *out, const uint8_t *field,
+                                                                 size_t stride, size_t width,
+                                                                 unsigned coding, size_t first,
+                                                                 size_t count, uint64_t *any_bits)
+{
+    uint64_t previous = 0;
+    uint64_t bits = 0;
+    for (size_t row = first; row < first + count; row++) {
+        uint64_t value = 0;
+        memcpy(&value, field + row * stride, width);
+        const uint64_t difference = value - previous;
+        previous = value;
+        if (coding == RT_DELTA)
+            value = difference << 1 ^ -(difference >> 63);
+        else if (coding == RT_BACK)
+            value = row - value;
+        bits |= value;
+        out = rt_varint_put(out, value);
+    }
+    *any_bits = bits;
+    return out;
+}
+
+/* Leaves `bytes` empty if every value is 0, but for the first column, as a chunk needs one. */
 static int encode_column(rt_bytes *bytes, const struct rt_table *table,
                          const struct rt_column *column, const uint8_t *rows, size_t first,
                          size_t count)
 {
-    uint64_t previous = 0;
     bytes->count = 0;
-    for (size_t row = first; row < first + count; row++) {
-        uint64_t value = 0;
-        memcpy(&value, rows + row * table->row_size + column->offset, column->width);
-        uint64_t difference = value - previous;
-        previous = value;
-        if (column->coding == RT_DELTA)
-            value = difference << 1 ^ -(difference >> 63);
-        else if (column->coding == RT_BACK)
-            value = row - value;
-        RT_TRY(rt_bytes_append_varint(bytes, value));
-    }
+    RT_TRY(rt_vector_reserve(bytes, count * RT_LONGEST_VARINT));
+    const uint8_t *field = rows + column->offset;
+    const size_t stride = table->row_size;
+    uint8_t *end = bytes->items;
+    uint64_t bits;
+    if (column->width == 8)
+        end = put_values(end, field, stride, 8, column->coding, first, count, &bits);
+    else if (column->width == 4)
+        end = put_values(end, field, stride, 4, column->coding, first, count, &bits);
+    else
+        end = put_values(end, field, stride, 2, column->coding, first, count, &bits);
+    bytes->count = bits || column == table->columns ? (size_t)(end - bytes->items) : 0;
     return 0;
 }
 
@@ -69,6 +97,8 @@ static int encode_rows(struct rt_writer *writer, const struct rt_table *table, r
     for (size_t i = 0; table->columns[i].width; i++) {
         RT_TRY(
             encode_column(&writer->column, table, &table->columns[i], rows.items, first, *count));
+        if (writer->column.count == 0)
+            continue;
         RT_TRY(rt_bytes_append_varint(&writer->plain, i + 1));
         RT_TRY(rt_bytes_append_varint(&writer->plain, writer->column.count));
         RT_TRY(rt_bytes_append(&writer->plain, writer->column.items, writer->column.count));

@@ -47,17 +47,12 @@ const char *rt_decode(const struct rt_layout *layout, const void *bytes, size_t 
     if (!rt_header_read(bytes, size, &header))
         return "its size is less than a header or more than the bytes at hand";
     decoded->layout = layout;
-    decoded->record = (struct ringtail_record){
-        .level = level_of(header.misc),
-        .bytes = bytes,
-        .size = header.size,
-        .type = header.type,
-        .misc = header.misc,
-        .event = RINGTAIL_NO_EVENT,
-        .cpu = RINGTAIL_NO_CPU,
-        .pid = -1,
-        .tid = -1,
-    };
+    decoded->record = layout->blank_record;
+    decoded->record.level = level_of(header.misc);
+    decoded->record.bytes = bytes;
+    decoded->record.size = header.size;
+    decoded->record.type = header.type;
+    decoded->record.misc = header.misc;
     struct rt_cursor cursor = rt_cursor_over(bytes, header.size);
     rt_cursor_bytes(&cursor, sizeof header);
     const char *fault;
@@ -76,30 +71,4 @@ const char *rt_decode(const struct rt_layout *layout, const void *bytes, size_t 
     if (fault)
         return fault;
     return rt_cursor_left(&cursor) ? "bytes are left over after its fields" : NULL;
-}
-
-/* One word of a sample, by its offset from the start, or of another record, from the end. */
-static uint64_t peek_word(const struct perf_event_header *header, const void *bytes,
-                          size_t sample_offset, size_t trailer_offset)
-{
-    size_t offset = 0;
-    if (header->type == PERF_RECORD_SAMPLE)
-        offset = sample_offset;
-    else if (rt_header_has_trailer(header))
-        offset = rt_subtract_or_zero(header->size, trailer_offset);
-    if (offset < sizeof *header || offset + sizeof(uint64_t) > header->size)
-        return 0;
-    return *(const ringtail_word *)((const uint8_t *)bytes + offset);
-}
-
-uint64_t rt_decode_time(const struct rt_layout *layout, const struct perf_event_header *header,
-                        const void *bytes)
-{
-    return peek_word(header, bytes, layout->sample_time_offset, layout->trailer_time_offset);
-}
-
-uint64_t rt_decode_id(const struct rt_layout *layout, const struct perf_event_header *header,
-                      const void *bytes)
-{
-    return peek_word(header, bytes, layout->sample_id_offset, layout->trailer_id_offset);
 }

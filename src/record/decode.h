@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
+#include "base/macros.h"
 #include "record/layout.h"
 
 /* A record and the storage behind its pointers. Every record that we lend is one of these. */
@@ -59,11 +60,32 @@ static inline bool rt_header_has_trailer(const struct perf_event_header *header)
 const char *rt_decode(const struct rt_layout *layout, const void *bytes, size_t size,
                       struct rt_decoded *decoded);
 
+/* One word of a sample, by its offset from the start, or of another record, from the end. */
+static inline uint64_t rt_decode_word(const struct perf_event_header *header, const void *bytes,
+                                      size_t sample_offset, size_t trailer_offset)
+{
+    size_t offset = 0;
+    if (header->type == PERF_RECORD_SAMPLE)
+        offset = sample_offset;
+    else if (rt_header_has_trailer(header))
+        offset = rt_subtract_or_zero(header->size, trailer_offset);
+    if (offset < sizeof *header || offset + sizeof(uint64_t) > header->size)
+        return 0;
+    return *(const ringtail_word *)((const uint8_t *)bytes + offset);
+}
+
 /* A record's time or id, without decoding the rest; 0 if it has none. `bytes` holds all of it. */
-uint64_t rt_decode_time(const struct rt_layout *layout, const struct perf_event_header *header,
-                        const void *bytes);
-uint64_t rt_decode_id(const struct rt_layout *layout, const struct perf_event_header *header,
-                      const void *bytes);
+static inline uint64_t rt_decode_time(const struct rt_layout *layout,
+                                      const struct perf_event_header *header, const void *bytes)
+{
+    return rt_decode_word(header, bytes, layout->sample_time_offset, layout->trailer_time_offset);
+}
+
+static inline uint64_t rt_decode_id(const struct rt_layout *layout,
+                                    const struct perf_event_header *header, const void *bytes)
+{
+    return rt_decode_word(header, bytes, layout->sample_id_offset, layout->trailer_id_offset);
+}
 
 /* The bodies, for rt_decode(). They give NULL or what is wrong; it checks the cursor. */
 const char *rt_decode_sample(struct rt_cursor *cursor, struct rt_decoded *decoded);

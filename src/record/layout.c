@@ -73,7 +73,11 @@ int rt_layout_init(struct rt_layout *layout, const struct perf_event_attr *attr,
         .branch_type = attr->branch_sample_type,
         .user_registers = attr->sample_regs_user,
         .interrupt_registers = attr->sample_regs_intr,
-        .fixed_period = attr->freq ? 0 : attr->sample_period,
+        .user_register_count = (uint8_t)__builtin_popcountll(attr->sample_regs_user),
+        .interrupt_register_count = (uint8_t)__builtin_popcountll(attr->sample_regs_intr),
+        .blank_record = {.event = RINGTAIL_NO_EVENT, .cpu = RINGTAIL_NO_CPU, .pid = -1, .tid = -1},
+        .blank_sample = {.fields = attr->sample_type,
+                         .period = attr->freq ? 0 : attr->sample_period},
         .build_ids = attr->build_id,
     };
     place_in_sample(layout);

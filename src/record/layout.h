@@ -11,8 +11,11 @@ struct rt_layout {
     uint64_t branch_type;
     uint64_t user_registers;
     uint64_t interrupt_registers;
-    /* 0 when sampling by frequency. */
-    uint64_t fixed_period;
+    uint8_t user_register_count;
+    uint8_t interrupt_register_count;
+    /* What each decoding starts from. Copying them is several times faster than clearing. */
+    struct ringtail_record blank_record;
+    struct ringtail_sample blank_sample;
     /* The size of the id trailer on records other than samples. */
     uint16_t trailer_size;
     /* Where things are, from a sample's start or back from another record's end; 0 if absent. */

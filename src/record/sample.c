@@ -41,7 +41,7 @@ static void decode_branches(struct rt_cursor *cursor, uint64_t branch_type,
         branches->counters = rt_cursor_array(cursor, branches->count, sizeof(uint64_t));
 }
 
-static const char *decode_registers(struct rt_cursor *cursor, uint64_t mask,
+static const char *decode_registers(struct rt_cursor *cursor, uint64_t mask, size_t count,
                                     struct ringtail_registers *storage,
                                     const struct ringtail_registers **registers)
 {
@@ -52,7 +52,7 @@ static const char *decode_registers(struct rt_cursor *cursor, uint64_t mask,
         return "its register ABI is unknown";
     storage->bits = abi == PERF_SAMPLE_REGS_ABI_32 ? 32 : 64;
     storage->mask = mask;
-    storage->values = rt_cursor_array(cursor, (uint64_t)__builtin_popcountll(mask), 8);
+    storage->values = rt_cursor_array(cursor, count, sizeof(uint64_t));
     *registers = storage;
     return NULL;
 }
@@ -74,7 +74,8 @@ static const char *decode_user_state(struct rt_cursor *cursor, uint64_t type,
 {
     const char *fault = NULL;
     if (type & PERF_SAMPLE_REGS_USER)
-        fault = decode_registers(cursor, decoded->layout->user_registers, &decoded->user_registers,
+        fault = decode_registers(cursor, decoded->layout->user_registers,
+                                 decoded->layout->user_register_count, &decoded->user_registers,
                                  &decoded->sample.user_registers);
     if (!fault && (type & PERF_SAMPLE_STACK_USER))
         fault = decode_stack(cursor, &decoded->sample);
@@ -84,6 +85,8 @@ static const char *decode_user_state(struct rt_cursor *cursor, uint64_t type,
 static const char *decode_rest(struct rt_cursor *cursor, uint64_t type, struct rt_decoded *decoded)
 {
     struct ringtail_sample *sample = &decoded->sample;
+    if (!(type & ~(uint64_t)((2 * PERF_SAMPLE_STACK_USER - 1) | PERF_SAMPLE_IDENTIFIER)))
+        return NULL;
     if (type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT))
         sample->weight = rt_cursor_u64(cursor);
     if (type & PERF_SAMPLE_DATA_SRC)
@@ -91,9 +94,9 @@ static const char *decode_rest(struct rt_cursor *cursor, uint64_t type, struct r
     if (type & PERF_SAMPLE_TRANSACTION)
         sample->transaction = rt_cursor_u64(cursor);
     if (type & PERF_SAMPLE_REGS_INTR) {
-        const char *fault =
-            decode_registers(cursor, decoded->layout->interrupt_registers,
-                             &decoded->interrupt_registers, &sample->interrupt_registers);
+        const char *fault = decode_registers(
+            cursor, decoded->layout->interrupt_registers, decoded->layout->interrupt_register_count,
+            &decoded->interrupt_registers, &sample->interrupt_registers);
         if (fault)
             return fault;
     }
@@ -112,22 +115,21 @@ static const char *decode_rest(struct rt_cursor *cursor, uint64_t type, struct r
     return NULL;
 }
 
-const char *rt_decode_sample(struct rt_cursor *cursor, struct rt_decoded *decoded)
+static const char *decode_fields(struct rt_cursor *cursor, struct rt_decoded *decoded)
 {
     const struct rt_layout *layout = decoded->layout;
     const uint64_t type = layout->sample_type;
     struct ringtail_sample *sample = &decoded->sample;
-    *sample = (struct ringtail_sample){
-        .fields = type,
-        .period = layout->fixed_period,
-        .exact_ip = decoded->record.misc & PERF_RECORD_MISC_EXACT_IP,
-    };
+    *sample = layout->blank_sample;
+    sample->exact_ip = decoded->record.misc & PERF_RECORD_MISC_EXACT_IP;
     decoded->record.kind = RINGTAIL_RECORD_SAMPLE;
     decoded->record.sample = sample;
 
     decode_identity(cursor, type, decoded);
     if (type & PERF_SAMPLE_READ) {
-        rt_decode_values(cursor, layout->read_format, &decoded->values);
+        struct rt_cursor lent = *cursor;
+        rt_decode_values(&lent, layout->read_format, &decoded->values);
+        *cursor = lent;
         sample->values = &decoded->values;
     }
     if (type & PERF_SAMPLE_CALLCHAIN) {
@@ -144,6 +146,16 @@ const char *rt_decode_sample(struct rt_cursor *cursor, struct rt_decoded *decode
     }
     const char *fault = decode_user_state(cursor, type, decoded);
     return fault ? fault : decode_rest(cursor, type, decoded);
+}
+
+/* With all of it inlined and the cursor's address kept here, the cursor stays in registers. */
+__attribute__((flatten)) const char *rt_decode_sample(struct rt_cursor *cursor,
+                                                      struct rt_decoded *decoded)
+{
+    struct rt_cursor own = *cursor;
+    const char *fault = decode_fields(&own, decoded);
+    *cursor = own;
+    return fault;
 }
 
 bool ringtail_registers_get(const struct ringtail_registers *registers, unsigned number,

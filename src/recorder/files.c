@@ -34,9 +34,10 @@ int rt_files_begin(struct rt_files *files, struct rt_profile *profile)
 
 void rt_files_tell_of_threads(struct rt_files *files, const struct rt_profile *profile)
 {
-    while (files->watcher.process_seen && files->threads_told < profile->threads.count)
-        files->watcher.process_seen(files->watcher.context,
-                                    profile->threads.items[files->threads_told++].pid);
+    for (; files->threads_told < profile->threads.count; files->threads_told++)
+        if (files->watcher.process_seen)
+            files->watcher.process_seen(files->watcher.context,
+                                        profile->threads.items[files->threads_told].pid);
 }
 
 static int fail(const struct rt_files *files, int code, struct ringtail_error *error)

@@ -8,6 +8,7 @@
 
 enum rt_message_kind {
     RT_MESSAGE_RECORD,
+    RT_MESSAGE_HIT,
     RT_MESSAGE_CHECKPOINT,
     RT_MESSAGE_GLIMPSE,
     RT_MESSAGE_PAUSE,

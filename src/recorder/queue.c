@@ -3,7 +3,7 @@
 #include "base/macros.h"
 
 /* Enough for the steady state. The blocks of a backlog are freed once it is worked off. */
-#define SPARE_LIMIT 8
+#define SPARE_LIMIT 32
 
 void rt_queue_init(struct rt_queue *queue, size_t byte_limit)
 {
@@ -65,21 +65,14 @@ static struct rt_block *take_block(struct rt_queue *queue, bool vital)
     return block;
 }
 
-void *rt_queue_reserve(struct rt_queue *queue, size_t size, bool vital)
+bool rt_queue_start_block(struct rt_queue *queue, bool vital)
 {
-    size = rt_round_up(size, 8);
-    if (size > RT_BLOCK_BYTES)
-        return NULL;
-    if (!queue->filling || size > RT_BLOCK_BYTES - queue->filling->used) {
-        struct rt_block *block = take_block(queue, vital);
-        if (!block)
-            return NULL;
-        rt_queue_send(queue, true);
-        queue->filling = block;
-    }
-    void *message = queue->filling->bytes + queue->filling->used;
-    queue->filling->used += size;
-    return memcpy(message, &size, sizeof size);
+    struct rt_block *block = take_block(queue, vital);
+    if (!block)
+        return false;
+    rt_queue_send(queue, true);
+    queue->filling = block;
+    return true;
 }
 
 bool rt_queue_is_full(struct rt_queue *queue)

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/macros.h"
+
 /* Several of the largest records. */
 #define RT_BLOCK_BYTES ((size_t)256 * 1024)
 
@@ -38,11 +40,23 @@ struct rt_queue {
 void rt_queue_init(struct rt_queue *queue, size_t byte_limit);
 void rt_queue_free(struct rt_queue *queue);
 
+/* For rt_queue_reserve(). False at the limit. */
+bool rt_queue_start_block(struct rt_queue *queue, bool vital);
+
 /*
  * Gives room for a message of at most RT_BLOCK_BYTES, with its size filled in, or NULL at the
  * limit. A vital message may go on to twice the limit.
  */
-void *rt_queue_reserve(struct rt_queue *queue, size_t size, bool vital);
+static inline void *rt_queue_reserve(struct rt_queue *queue, size_t size, bool vital)
+{
+    size = rt_round_up(size, 8);
+    const bool fits = queue->filling && size <= RT_BLOCK_BYTES - queue->filling->used;
+    if (!fits && (size > RT_BLOCK_BYTES || !rt_queue_start_block(queue, vital)))
+        return NULL;
+    void *message = queue->filling->bytes + queue->filling->used;
+    queue->filling->used += size;
+    return memcpy(message, &size, sizeof size);
+}
 
 /* Whether the limit is reached, so that only a vital message is sure of room. */
 bool rt_queue_is_full(struct rt_queue *queue);

@@ -10,6 +10,7 @@
 
 /* Seconds of backlog at the highest rates. Past it, samples are dropped and counted. */
 #define QUEUE_LIMIT ((size_t)256 << 20)
+#define HAND_OVER_INTERVAL (100 * RT_MILLISECOND)
 
 static int prepare_profile(struct ringtail_recorder *recorder, const struct ringtail_config *config,
                            const rt_names *labels, const struct ringtail_session_options *target)
@@ -100,6 +101,7 @@ int rt_recorder_open(const struct ringtail_config *config, const struct rt_recor
     made->worker.files.output.fd = -1;
     made->worker.waits.stacks.builder = &made->worker.builder;
     made->worker.callback = our_options.callback;
+    made->hands_over_at_once = our_options.callback;
     made->worker.context = our_options.context;
     made->worker.follows_command = our_target.command && !our_target.cgroup &&
                                    !our_target.pid_count && !our_target.tid_count &&
@@ -143,8 +145,14 @@ int ringtail_recorder_start(struct ringtail_recorder *recorder, struct ringtail_
 static int enqueue(const struct ringtail_record *record, void *context)
 {
     struct ringtail_recorder *recorder = context;
-    if (rt_message_send_record(&recorder->worker.queue, record))
-        return recorder->watch.session ? rt_watch_apply(&recorder->watch, record) : 0;
+    struct rt_queue *queue = &recorder->worker.queue;
+    const bool watches = recorder->watch.session;
+    if (!watches && rt_is_hit(record) ? rt_hit_send(queue, record)
+                                      : rt_message_send_record(queue, record)) {
+        recorder->urgent |=
+            record->kind == RINGTAIL_RECORD_MAPPING || record->kind == RINGTAIL_RECORD_EXIT;
+        return watches ? rt_watch_apply(&recorder->watch, record) : 0;
+    }
     rt_checkpoints_count_drop(&recorder->checkpoints, record);
     return 0;
 }
@@ -152,6 +160,17 @@ static int enqueue(const struct ringtail_record *record, void *context)
 static int check_running(const struct ringtail_recorder *recorder, struct ringtail_error *error)
 {
     return recorder->worker.running ? 0 : rt_fail(error, -EINVAL, "the recorder is not running");
+}
+
+/* A full block goes by itself. Waking the worker for less costs as much as several samples do. */
+static void hand_over(struct ringtail_recorder *recorder)
+{
+    const uint64_t now = rt_system_now(CLOCK_MONOTONIC);
+    if (!recorder->urgent && !recorder->hands_over_at_once && now < recorder->next_hand_over)
+        return;
+    rt_queue_send(&recorder->worker.queue, recorder->urgent);
+    recorder->urgent = false;
+    recorder->next_hand_over = now + HAND_OVER_INTERVAL;
 }
 
 int ringtail_recorder_poll(struct ringtail_recorder *recorder, int timeout_ms,
@@ -164,7 +183,7 @@ int ringtail_recorder_poll(struct ringtail_recorder *recorder, int timeout_ms,
                                  enqueue, recorder, error));
     RT_TRY(rt_checkpoints_send_if_due(&recorder->checkpoints, error));
     rt_watch_glimpse(&recorder->watch);
-    rt_queue_send(&worker->queue, false);
+    hand_over(recorder);
     RT_TRY(rt_worker_check(worker, error));
     return !ringtail_session_finished(recorder->session) &&
            !__atomic_load_n(&worker->satisfied, __ATOMIC_RELAXED);

@@ -12,6 +12,12 @@ struct ringtail_recorder {
     struct rt_watch watch;
     struct rt_run_row run;
     struct rt_checkpoints checkpoints;
+    /* The queue has a mapping or an exit, whose files may soon be gone. */
+    bool urgent;
+    /* There is a callback, which is waiting. */
+    bool hands_over_at_once;
+    /* On CLOCK_MONOTONIC. */
+    uint64_t next_hand_over;
 };
 
 /* What the program can ask for, and the library's callers cannot. All zeros is nothing. */

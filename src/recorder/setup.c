@@ -97,7 +97,7 @@ static void choose_rings(const struct ringtail_config *config,
     }
     /* Waking at a quarter leaves the rest of the ring for the time it takes to be scheduled. */
     if (!target->wakeup_bytes)
-        target->wakeup_bytes = RT_MIN(target->ring_bytes / 4, MEBIBYTE);
+        target->wakeup_bytes = RT_MIN(target->ring_bytes / 4, 4 * MEBIBYTE);
     if (!target->tick_ns)
         target->tick_ns = TICK;
 }

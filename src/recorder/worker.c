@@ -7,6 +7,9 @@
 #include "recorder/overall.h"
 #include "recorder/totals.h"
 
+/* More would no longer be in the processor's cache when they are written. */
+#define MOST_UNWRITTEN_SAMPLES 16384
+
 /* Gives the callback the profile's samples from `first` on. */
 static int offer_samples(struct rt_worker *worker, size_t first)
 {
@@ -59,6 +62,9 @@ static int take_record(struct rt_worker *worker, const struct ringtail_record *r
 /* Fails only for lack of memory. */
 static int take(struct rt_worker *worker, const struct rt_message *message)
 {
+    if (message->kind == RT_MESSAGE_HIT)
+        return rt_hits_add(&worker->hits, &worker->builder, (const void *)message);
+    worker->hits.epoch++;
     switch (message->kind) {
     case RT_MESSAGE_RECORD:
         return take_record(worker, &((const struct rt_record_message *)message)->record);
@@ -98,8 +104,12 @@ static int handle(struct rt_worker *worker, const struct rt_message *message)
 {
     const size_t first = worker->builder.profile.samples.count;
     RT_TRY_MEMORY(&worker->error, take(worker, message));
-    RT_TRY(offer_samples(worker, first));
-    rt_files_tell_of_threads(&worker->files, &worker->builder.profile);
+    if (worker->callback)
+        RT_TRY(offer_samples(worker, first));
+    if (worker->files.threads_told < worker->builder.profile.threads.count)
+        rt_files_tell_of_threads(&worker->files, &worker->builder.profile);
+    if (worker->builder.profile.samples.count >= MOST_UNWRITTEN_SAMPLES)
+        RT_TRY(rt_files_flush(&worker->files, &worker->builder.profile, &worker->error));
     return message->kind == RT_MESSAGE_CHECKPOINT ? write_batch(worker, (const void *)message) : 0;
 }
 

@@ -4,6 +4,7 @@
 #include "profile/expand.h"
 #include "recorder/builder.h"
 #include "recorder/files.h"
+#include "recorder/hits.h"
 #include "recorder/message.h"
 #include "recorder/renew.h"
 
@@ -11,6 +12,7 @@
 struct rt_worker {
     struct rt_queue queue;
     struct rt_builder builder;
+    struct rt_hits hits;
     struct rt_waits waits;
     struct rt_files files;
     /* With rotation: what each profile starts with, and the sum of the finished ones. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ringtail/ring.h>
+#include <string.h>
 
 #include "record/abi.h"
 
@@ -24,7 +25,7 @@ struct ringtail_ring {
     int fd;
     bool paused;
 
-    /* The reader's. */
+    /* The reader's. In a merge, the control page can be a little behind `tail`. */
     uint64_t tail;
     size_t peeked_size;
     uint64_t malformed;
@@ -64,20 +65,47 @@ int rt_ring_map(int fd, uint64_t size, bool overwrite, struct ringtail_ring **ri
 /* Makes a user-memory ring large enough for `more` bytes. No record may be on loan. */
 int rt_ring_reserve(struct ringtail_ring *ring, uint64_t more);
 
-/*
- * Reads the header of the record at `*position`. Bytes that cannot be a record are counted, and
- * `*position` moves past them. False once it has reached `head`.
- */
-bool rt_ring_header(struct ringtail_ring *ring, uint64_t *position, uint64_t head,
-                    struct perf_event_header *header);
-
-/* Lends a record that has not been released, in place unless it wraps. */
-const void *rt_ring_record(struct ringtail_ring *ring, uint64_t position, size_t size);
-
 void rt_ring_copy_out(const struct rt_ring_memory *memory, uint64_t position, void *to,
                       size_t size);
 void rt_ring_copy_in(struct rt_ring_memory *memory, uint64_t position, const void *from,
                      size_t size);
+
+/* Copies a record that wraps, as the kernel does not let a ring be mapped twice back to back. */
+const void *rt_ring_join(struct ringtail_ring *ring, uint64_t position, size_t size);
+
+/*
+ * Reads the header of the record at `*position`. Bytes that cannot be a record are counted, and
+ * `*position` moves past them. False once it has reached `head`.
+ */
+static inline bool rt_ring_header(struct ringtail_ring *ring, uint64_t *position, uint64_t head,
+                                  struct perf_event_header *header)
+{
+    const struct rt_ring_memory *memory = &ring->memory;
+    uint64_t available = head - *position;
+    if (available == 0)
+        return false;
+    if (available >= sizeof *header && available <= memory->size) {
+        size_t offset = *position & (memory->size - 1);
+        if (offset + sizeof *header <= memory->size)
+            memcpy(header, memory->data + offset, sizeof *header);
+        else
+            rt_ring_copy_out(memory, *position, header, sizeof *header);
+        if (header->size >= sizeof *header && header->size <= available && header->size % 8 == 0)
+            return true;
+    }
+    /* Without a believable size, the head is the only place known to start a record. */
+    ring->malformed++;
+    *position = head;
+    return false;
+}
+
+/* Lends a record that has not been released, in place unless it wraps. */
+static inline const void *rt_ring_record(struct ringtail_ring *ring, uint64_t position, size_t size)
+{
+    const size_t offset = position & (ring->memory.size - 1);
+    return offset + size <= ring->memory.size ? ring->memory.data + offset
+                                              : rt_ring_join(ring, position, size);
+}
 
 /* As ringtail_ring_write(), with `trailer` after the padded payload. Its size is a multiple of 8.
  */

@@ -3,6 +3,10 @@
 #include "base/error.h"
 #include "base/macros.h"
 
+#define RELEASE_GRAIN UINT64_C(4096)
+/* In the tournament: a ring with nothing left. Every record's time counts as less. */
+#define NEVER (UINT64_MAX - 1)
+
 static void discard_consumed(struct rt_source *source)
 {
     if (source->first == 0)
@@ -52,12 +56,18 @@ int rt_source_scan(struct rt_source *source, bool sort)
 
 void rt_source_consume(struct rt_source *source)
 {
+    struct ringtail_ring *ring = source->ring;
     source->first++;
     const struct rt_indexed *next = rt_source_peek(source);
-    if (!next)
-        rt_ring_release(source->ring, source->scanned);
-    else if (!next->jumped)
-        rt_ring_release(source->ring, next->position);
+    if (!next) {
+        rt_ring_release(ring, source->scanned);
+    } else if (!next->jumped) {
+        /* The kernel reads the tail for each record, so each store takes a cache line from it. */
+        if ((ring->tail ^ next->position) >= RELEASE_GRAIN ||
+            ring->memory.size < 16 * RELEASE_GRAIN || source->grows)
+            rt_ring_release(ring, next->position);
+        ring->tail = next->position;
+    }
 }
 
 void rt_source_reset(struct rt_source *source)
@@ -90,48 +100,48 @@ static uint64_t relieving_horizon(const struct rt_source *source, uint64_t horiz
     return horizon;
 }
 
-static bool precedes(struct rt_contender a, struct rt_contender b)
+static struct rt_contender contender_of(const struct rt_source *source, size_t index)
 {
-    return a.time < b.time || (a.time == b.time && a.source < b.source);
+    const struct rt_indexed *oldest = rt_source_peek(source);
+    return (struct rt_contender){oldest ? RT_MIN(oldest->time, NEVER - 1) : NEVER, index};
 }
 
-static void sift_down(struct rt_merge *merge, size_t at)
+/* Which ring comes next cannot be predicted, so this has no branch. */
+static struct rt_contender winner_of(struct rt_contender a, struct rt_contender b, bool b_wins_ties)
 {
-    struct rt_contender *heap = merge->heap.items;
-    const size_t count = merge->heap.count;
-    const struct rt_contender sinking = heap[at];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && precedes(heap[child + 1], heap[child]);
-        if (!precedes(heap[child], sinking))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = sinking;
+    const uint64_t b_wins = -(uint64_t)(b.time < a.time + b_wins_ties);
+    return (struct rt_contender){a.time ^ ((a.time ^ b.time) & b_wins),
+                                 a.source ^ ((a.source ^ b.source) & b_wins)};
 }
 
 int rt_merge_scan(struct rt_merge *merge, uint64_t horizon)
 {
-    merge->heap.count = 0;
-    RT_TRY(rt_vector_reserve(&merge->heap, merge->sources.count));
+    size_t leaves = 1;
+    while (leaves < merge->sources.count)
+        leaves *= 2;
+    merge->tournament.count = 0;
+    RT_TRY(rt_vector_reserve(&merge->tournament, 2 * leaves));
+    struct rt_contender *places = merge->tournament.items;
     for (size_t i = 0; i < merge->sources.count; i++) {
         struct rt_source *source = merge->sources.items[i];
         RT_TRY(rt_source_scan(source, true));
         horizon = relieving_horizon(source, horizon);
-        const struct rt_indexed *oldest = rt_source_peek(source);
-        if (oldest)
-            merge->heap.items[merge->heap.count++] = (struct rt_contender){oldest->time, i};
+        places[leaves + i] = contender_of(source, i);
     }
-    for (size_t i = merge->heap.count / 2; i > 0; i--)
-        sift_down(merge, i - 1);
-    merge->horizon = horizon;
+    for (size_t i = merge->sources.count; i < leaves; i++)
+        places[leaves + i] = (struct rt_contender){NEVER, i};
+    for (size_t at = leaves - 1; at > 0; at--)
+        places[at] = winner_of(places[2 * at], places[2 * at + 1], false);
+    merge->tournament.count = 2 * leaves;
+    merge->horizon = RT_MIN(horizon, NEVER - 1);
     return 0;
 }
 
 bool rt_merge_peek(struct rt_merge *merge, struct rt_merged *merged)
 {
-    if (merge->heap.count == 0 || merge->heap.items[0].time > merge->horizon)
+    if (merge->tournament.count == 0 || merge->tournament.items[1].time > merge->horizon)
         return false;
-    struct rt_source *source = merge->sources.items[merge->heap.items[0].source];
+    struct rt_source *source = merge->sources.items[merge->tournament.items[1].source];
     const struct rt_indexed *entry = &source->index.items[source->first];
     *merged = (struct rt_merged){
         .source = source,
@@ -145,16 +155,18 @@ bool rt_merge_peek(struct rt_merge *merge, struct rt_merged *merged)
 
 void rt_merge_consume(struct rt_merge *merge)
 {
-    struct rt_contender *top = &merge->heap.items[0];
-    struct rt_source *source = merge->sources.items[top->source];
-    merge->newest = RT_MAX(merge->newest, top->time);
+    struct rt_contender *places = merge->tournament.items;
+    struct rt_contender rising = places[1];
+    struct rt_source *source = merge->sources.items[rising.source];
+    merge->newest = RT_MAX(merge->newest, rising.time);
     rt_source_consume(source);
-    const struct rt_indexed *next = rt_source_peek(source);
-    if (next)
-        top->time = next->time;
-    else
-        *top = merge->heap.items[--merge->heap.count];
-    sift_down(merge, 0);
+    rising = contender_of(source, rising.source);
+    size_t at = merge->tournament.count / 2 + rising.source;
+    for (; at > 1; at /= 2) {
+        places[at] = rising;
+        rising = winner_of(rising, places[at ^ 1], at & 1);
+    }
+    places[1] = rising;
 }
 
 uint64_t rt_merge_held_bytes(const struct rt_merge *merge)
@@ -169,5 +181,5 @@ uint64_t rt_merge_held_bytes(const struct rt_merge *merge)
 void rt_merge_free(struct rt_merge *merge)
 {
     rt_vector_free(&merge->sources);
-    rt_vector_free(&merge->heap);
+    rt_vector_free(&merge->tournament);
 }

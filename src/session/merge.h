@@ -1,7 +1,7 @@
 /*
  * Puts the records of several rings in time order, without copying them.
  *
- * Each ring has an index of its unread records, sorted by time. A heap picks among the rings'
+ * Each ring has an index of its unread records, sorted by time. A tournament picks among the rings'
  * oldest. Records newer than the horizon stay in their ring, because another CPU may still be
  * writing an older one. The kernel stamps a record before it reserves room, so one ring alone can
  * be out of order too.
@@ -63,7 +63,9 @@ struct rt_contender {
 /* All zeros is a merge of no rings. */
 struct rt_merge {
     RT_VECTOR(struct rt_source *) sources;
-    RT_VECTOR(struct rt_contender) heap;
+    /* The winner is at 1, the two that met for place N at 2N and 2N + 1, and the rings at the end.
+     */
+    RT_VECTOR(struct rt_contender) tournament;
     uint64_t horizon;
     /* The newest time consumed so far. */
     uint64_t newest;

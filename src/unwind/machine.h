@@ -110,6 +110,10 @@ static inline bool rt_machine_load(struct rt_machine *machine, uint64_t address,
         return false;
     }
     *value = 0;
-    memcpy(value, machine->stack + offset, size);
+    /* A copy of a constant size is one instruction, and any other a call. */
+    if (size == sizeof *value)
+        memcpy(value, machine->stack + offset, sizeof *value);
+    else
+        memcpy(value, machine->stack + offset, size);
     return true;
 }

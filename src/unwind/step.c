@@ -31,9 +31,9 @@ static bool fetch(struct rt_walk *walk, struct rt_value_source source, uint64_t 
                   uint64_t *value)
 {
     uint64_t address = cfa + (uint64_t)source.value;
-    switch (source.kind) {
-    case RT_SAVED_AT_OFFSET:
+    if (__builtin_expect(source.kind == RT_SAVED_AT_OFFSET, 1))
         return load_saved(&walk->machine, address, source.target, value);
+    switch (source.kind) {
     case RT_CFA_PLUS_OFFSET:
         *value = address;
         return true;
@@ -88,7 +88,7 @@ static bool makes_progress(const struct rt_walk *walk, const struct rt_rule *rul
            (walk->interrupted || (link_register && rule->return_register != link_register));
 }
 
-int rt_walk_step(struct rt_walk *walk, const struct rt_rule *rule)
+__attribute__((flatten)) int rt_walk_step(struct rt_walk *walk, const struct rt_rule *rule)
 {
     struct rt_machine *machine = &walk->machine;
     const unsigned stack_pointer = walk->architecture->stack_pointer;

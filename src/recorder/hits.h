@@ -1,0 +1,68 @@
+/*
+ * Samples that have only an address, such as a tracepoint's without stacks. They can come by the
+ * million a second and are mostly alike, so each is a short message, and a repeat takes no lookup.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "recorder/builder.h"
+#include "recorder/message.h"
+
+#define RT_RECENT_HITS 256
+
+struct rt_hit_message {
+    struct rt_message header;
+    uint64_t time;
+    uint64_t ip;
+    uint64_t period;
+    int32_t pid;
+    int32_t tid;
+    int32_t cpu;
+    uint16_t event;
+    uint16_t level;
+};
+
+struct rt_recent_hit {
+    uint64_t ip;
+    uint64_t epoch;
+    int32_t tid;
+    uint32_t node;
+    uint32_t thread;
+};
+
+/* All zeros is a new one. */
+struct rt_hits {
+    /* Any other message may change what an address or a thread is called, and starts an epoch. */
+    uint64_t epoch;
+    struct rt_recent_hit recent[RT_RECENT_HITS];
+};
+
+static inline bool rt_is_hit(const struct ringtail_record *record)
+{
+    return record->kind == RINGTAIL_RECORD_SAMPLE &&
+           !(record->sample->fields &
+             (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_READ));
+}
+
+/* False if there was no room. */
+static inline bool rt_hit_send(struct rt_queue *queue, const struct ringtail_record *record)
+{
+    struct rt_hit_message *hit = rt_queue_reserve(queue, sizeof *hit, false);
+    if (hit)
+        *hit = (struct rt_hit_message){
+            .header = {sizeof *hit, RT_MESSAGE_HIT},
+            .time = record->time,
+            .ip = record->sample->ip,
+            .period = record->sample->period,
+            .pid = record->pid,
+            .tid = record->tid,
+            .cpu = record->cpu,
+            .event = (uint16_t)record->event,
+            .level = (uint16_t)record->level,
+        };
+    return hit;
+}
+
+/* As rt_builder_add(). */
+int rt_hits_add(struct rt_hits *hits, struct rt_builder *builder, const struct rt_hit_message *hit);
