@@ -25,7 +25,8 @@ packages_of() {
         [ "$(uname -m)" != x86_64 ] || echo gcc-multilib musl-tools
         unless_present rustc rustc
         # Other tools' readers and writers, a terminal, a browser, and the check of the ABI.
-        echo linux-perf protobuf-compiler openssl tmux chromium fonts-dejavu-core abigail-tools
+        echo linux-perf protobuf-compiler openssl tmux chromium fonts-dejavu-core abigail-tools \
+            systemd
         unless_present go golang-go
         unless_present npm npm
         ;;

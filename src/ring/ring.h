@@ -25,7 +25,7 @@ struct ringtail_ring {
     int fd;
     bool paused;
 
-    /* The reader's. In a merge, the control page can be a little behind `tail`. */
+    /* The reader's. During a read, the control page can be a little behind `tail`. */
     uint64_t tail;
     size_t peeked_size;
     uint64_t malformed;

@@ -203,6 +203,8 @@ static int read_merged(struct ringtail_session *session, struct reading *reading
         rt_vector_each(lane, &session->lanes)
             rt_loss_note_fill(*lane);
         int result = merge_rings(session, reading);
+        rt_vector_each(source, &session->merge.sources)
+            rt_source_settle(*source);
         bool prompted = false;
         rt_vector_each(lane, &session->lanes) {
             rt_loss_note_fill(*lane);
@@ -225,8 +227,10 @@ static int read_lane(struct rt_lane *lane, struct reading *reading)
         };
         int result = deliver(lane, &merged, reading);
         rt_source_consume(source);
-        if (result != 0)
+        if (result != 0) {
+            rt_source_settle(source);
             return result;
+        }
     }
     return 0;
 }

@@ -31,7 +31,7 @@ void rt_loss_note_fill(struct rt_lane *lane)
 {
     const struct ringtail_ring *ring = lane->source.ring;
     lane->peak_bytes = RT_MAX(lane->peak_bytes, rt_ring_head(&ring->memory) - lane->noted_tail);
-    lane->noted_tail = __atomic_load_n(&ring->memory.control->data_tail, __ATOMIC_RELAXED);
+    lane->noted_tail = ring->tail;
 }
 
 void rt_loss_note_stop(struct ringtail_session *session)

@@ -48,7 +48,14 @@ static inline const struct rt_indexed *rt_source_peek(const struct rt_source *so
     return source->first < source->index.count ? &source->index.items[source->first] : NULL;
 }
 
+/* Space goes back to the writer a page at a time, and the rest at rt_source_settle(). */
 void rt_source_consume(struct rt_source *source);
+
+static inline void rt_source_settle(struct rt_source *source)
+{
+    rt_ring_release(source->ring, source->ring->tail);
+}
+
 /* Forgets the index, as needed once the ring's contents have been replaced. */
 void rt_source_reset(struct rt_source *source);
 /* Frees the index, not the ring. */
