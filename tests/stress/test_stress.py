@@ -40,7 +40,8 @@ class Interruptions(OrdealCase):
         say(f"{lost:.2f} s are missing")
         self.assertLess(lost, 1)
         self.assertIn("unfinished", self.ringtail("report").stdout)
-        self.assert_share(self.stacks().whole("main", "ticks", "tick"), self.info()["samples"], 0.95)
+        stacks = self.stacks()
+        self.assert_share(stacks.whole("main", "ticks", "tick"), stacks.count(), 0.95)
 
     def test_a_recorder_that_is_stopped_for_seconds_counts_every_hit(self):
         event = self.check_exact_loss(3000000, while_stopped=lambda: time.sleep(3))
@@ -49,8 +50,8 @@ class Interruptions(OrdealCase):
     def test_a_disk_that_fills_up_keeps_what_was_written(self):
         self.need_root()
         (self.folder / "disk").mkdir()
-        script = ('mount -t tmpfs -o size=16k none disk && "$0" record -o disk/ringtail.rt -- "$@"; '
-                  'status=$?; cp disk/ringtail.rt .; exit $status')
+        script = ('mount -t tmpfs -o size=16k none disk && "$0" record -o disk/ringtail.rt -- "$@";'
+                  ' status=$?; cp disk/ringtail.rt .; exit $status')
         recorder = self.spawn("unshare", "--mount", "sh", "-c", script, self.program,
                               self.compile("ordeals.c"), "ticks", 8000)
         result = self.finish(recorder, 125)
