@@ -12,9 +12,17 @@ build_in = cmake -S . -B $(1) $(2) $(CMAKE_FLAGS) >/dev/null && \
 CHECKED := -DRINGTAIL_TESTS=ON -DRINGTAIL_WERROR=$(if $(CI),ON,OFF) -DCMAKE_RULE_MESSAGES=OFF \
 	-DCMAKE_TARGET_MESSAGES=OFF
 SANITIZED := $(CHECKED) -DRINGTAIL_SANITIZE=address,undefined
+FUZZED := $(CHECKED) -DRINGTAIL_SANITIZE=fuzzer-no-link,address,undefined \
+	-DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None
 # $(call unittest,BUILD FOLDER,TEST FOLDER,MODULE)
 unittest = scripts/with-perf-access.sh env RINGTAIL=$(abspath $(1))/ringtail \
 	PYTHONPATH=tests/cli:$(2) python3 -B -m unittest -v $(3)
+# $(call fuzz_in,FOLDER,OPTIMIZATION[,OPTIONS OF run.py]). The seeds come from the tests' build.
+fuzz_in = scripts/packages.sh build test fuzz && \
+	$(call build_in,$(1),$(FUZZED) -DCMAKE_C_FLAGS='$(2) -gline-tables-only',ringtail-fuzz) && \
+	cmake -S . -B $(BUILD) $(CHECKED) $(CMAKE_FLAGS) >/dev/null && \
+	scripts/with-perf-access.sh python3 -B fuzz/seeds.py $(BUILD) $(1)/seeds && \
+	python3 -B fuzz/run.py $(1) --jobs $(JOBS) $(3) $(TARGETS)
 
 .PHONY: all deps demo test test-sanitize test-stress test-guest test-runtimes fuzz fuzz-brief \
 	bench lint format install package clean help
@@ -59,11 +67,12 @@ test-runtimes: test-packages ## install Python, Node.js, Java, Go and Rust, and 
 	@$(call build_in,$(BUILD),$(CHECKED),ringtail-program print-frames)
 	@scripts/test-runtimes.sh $(BUILD)/ringtail $(BUILD)-runtimes
 
-fuzz: fuzzer ## fuzz each of TARGETS (default all) for FUZZ_SECONDS of CPU time (docs/fuzzing.md)
-	@python3 -B fuzz/run.py $(BUILD)-fuzz --jobs $(JOBS) --seconds $(FUZZ_SECONDS) $(TARGETS)
+fuzz: ## fuzz each of TARGETS (default all) for FUZZ_SECONDS of CPU time (docs/fuzzing.md)
+	@$(call fuzz_in,$(BUILD)-fuzz,-O1,--seconds $(FUZZ_SECONDS))
 
-fuzz-brief: fuzzer ## fuzz each target for a moment, with a fixed seed
-	@python3 -B fuzz/run.py $(BUILD)-fuzz --jobs $(JOBS) $(TARGETS)
+# Building is most of its time, and takes a third as long without optimization.
+fuzz-brief: ## fuzz each target for a moment, with a fixed seed
+	@$(call fuzz_in,$(BUILD)-fuzz-brief,-O0)
 
 bench: ## run the benchmarks beside their peers (docs/performance.md)
 	@scripts/packages.sh build demo bench
@@ -87,22 +96,11 @@ package: ## build a .deb in build/
 
 clean: ## remove everything that was built
 	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-lint $(BUILD)-guest $(BUILD)-runtimes \
-		$(BUILD)-fuzz $(BUILD)-bench
+		$(BUILD)-fuzz $(BUILD)-fuzz-brief $(BUILD)-bench
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
-COMMA := ,
-
-.PHONY: test-packages fuzzer
+.PHONY: test-packages
 test-packages:
 	@scripts/packages.sh build test
-
-# Less optimization and debug information build faster, and the sanitizers see more.
-fuzzer:
-	@scripts/packages.sh build test fuzz
-	@$(call build_in,$(BUILD)-fuzz,$(CHECKED) -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=None \
-		-DCMAKE_C_FLAGS='-O1 -gline-tables-only' \
-		-DRINGTAIL_SANITIZE=fuzzer-no-link$(COMMA)address$(COMMA)undefined,ringtail-fuzz)
-	@cmake -S . -B $(BUILD) $(CHECKED) $(CMAKE_FLAGS) >/dev/null
-	@scripts/with-perf-access.sh python3 -B fuzz/seeds.py $(BUILD) $(BUILD)-fuzz/seeds

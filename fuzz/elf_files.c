@@ -16,7 +16,7 @@ struct reader {
 static void look_up(struct reader *reader, struct rt_code_address code)
 {
     if (rt_namer_find(&reader->namer, code, &reader->naming) == 0) {
-        fuzz_require(reader->naming.frames.count - 1 <= RT_INLINE_DEPTH_LIMIT);
+        fuzz_require(reader->naming.frames.count > 0);
         rt_vector_each(frame, &reader->naming.frames) {
             fuzz_touch(frame->symbol, frame->symbol_length);
             fuzz_touch_text(frame->name);

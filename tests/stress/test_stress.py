@@ -12,7 +12,7 @@ from ordeals import OrdealCase, few_descriptors
 from support import ROOT
 
 MEBIBYTE = 1 << 20
-READERS = [["report"], ["info"], ["export", "--format", "folded"], ["export", "--format", "pprof"]]
+READERS = [["report"], ["info"], ["export", "--format", "folded"], ["export", "--format", "html"]]
 
 
 def say(text):
