@@ -106,7 +106,8 @@ static bool is_worth_showing(const struct rt_profile *profile, uint32_t event)
 bool input_event_is_called(const char *name, const char *given)
 {
     const char *rest = rt_after(name, given);
-    return rest && (!*rest || (*rest == ':' && !rest[1 + strspn(rest + 1, "ukhIGHpPSDWe")]));
+    return rest && (!*rest || *rest == '/' ||
+                    (*rest == ':' && !rest[1 + strspn(rest + 1, "ukhIGHpPSDWe")]));
 }
 
 bool input_choose_event(const struct rt_profile *profile, const char *name, uint32_t *event)

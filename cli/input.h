@@ -35,7 +35,7 @@ struct ringtail_recording *input_open(const char *path, const struct input_optio
 /* A scope guard. */
 void input_close(struct ringtail_recording **recording);
 
-/* perf adds modifiers of its own to a name, so "cycles" will do for "cycles:ppp". */
+/* perf keeps modifiers and terms in a name. "cycles" will do for "cycles:ppp" and "cycles/.../". */
 bool input_event_is_called(const char *name, const char *given);
 
 /* The event called `name`, or for NULL the first that has samples. Says why not, and gives false.

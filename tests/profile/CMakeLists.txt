@@ -3,7 +3,7 @@ if(NOT RINGTAIL_PROFILE)
   return()
 endif()
 
-foreach(topic dwarf escape expression fields file go jit kernel_names limits object queue
+foreach(topic condense dwarf escape expression fields file go jit kernel_names limits object queue
     symbols tasks threads)
   ringtail_add_test(${topic} ringtail-profile-static ringtail::profile-dependencies)
 endforeach()
