@@ -7,9 +7,6 @@
 #include "base/macros.h"
 #include "base/system.h"
 
-/* A wait that is younger than this may yet get its stack, so a checkpoint leaves it for later. */
-#define GLIMPSE_PATIENCE (100 * RT_MILLISECOND)
-
 enum state {
     /* For a thread that was there at the start, until its first record: what /proc said, if
      * anything. */
@@ -25,6 +22,8 @@ struct thread {
     int32_t tid;
     int32_t cpu;
     enum state state;
+    /* /proc has been asked about its present wait. */
+    bool glimpsed;
     /* The time of its latest record, and up to when it has been charged. */
     uint64_t heard;
     uint64_t since;
@@ -133,6 +132,7 @@ static int switch_out(struct rt_waits *waits, struct thread *thread,
 {
     RT_TRY(see_running(waits, thread, record->time));
     RT_TRY(charge(waits, thread, record->time));
+    thread->glimpsed = false;
     thread->state = record->context_switch->preempted ? PREEMPTED : BLOCKED;
     return 0;
 }
@@ -264,6 +264,7 @@ int rt_waits_glimpse(struct rt_waits *waits, const struct rt_glimpse_message *me
         return create(waits, glimpse->pid, glimpse->tid, UNSEEN, glimpse->time) ? 0 : -ENOMEM;
     if (!thread || (thread->state != UNSEEN && thread->state != BLOCKED) || thread->stack.known)
         return 0;
+    thread->glimpsed = glimpse->sight != RT_SIGHT_FOUND;
     switch (glimpse->sight) {
     case RT_SIGHT_BLOCKED:
         return rt_wait_stack_glimpse(&waits->stacks, message, &thread->stack);
@@ -289,11 +290,12 @@ static int64_t clock_period(const struct rt_waits *waits)
                            INT32_MAX);
 }
 
+/* A wait whose stack is still to come, or to be proved, is left for the next checkpoint. */
 static bool can_wait(const struct thread *thread, uint64_t time)
 {
     if (thread->stack.known)
         return thread->stack.time > time;
-    return time < thread->since + GLIMPSE_PATIENCE;
+    return (thread->state == UNSEEN || thread->state == BLOCKED) && !thread->glimpsed;
 }
 
 static int charge_all(struct rt_waits *waits, uint64_t time, bool in_full)

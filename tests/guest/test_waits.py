@@ -8,7 +8,7 @@ class Waits(Case):
         self.assertIn(thread, result.threads)
         self.assertEqual(result.stacks.count("[unknown wait]", thread=thread), 0)
         # Without the link register, a stack that /proc gives may end at its leaf.
-        if "amd64" in self.guest.name:
+        if not self.on_aarch64:
             self.assertGreater(result.stacks.whole("main", "standby", thread=thread), 0)
 
     def assert_slept(self, result):
