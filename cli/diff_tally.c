@@ -109,7 +109,7 @@ static int add_step(struct tally *tally, struct stack stack, struct stack last, 
     const uint64_t a = (uint64_t)stack.branch << 32 | stack.body;
     const uint64_t b = (uint64_t)last.branch << 32 | last.body;
     uint64_t number = rt_map_get(&tally->known_steps, a, b);
-    if (!number) {
+    if (!number || !tally->steps.items) {
         RT_TRY(rt_vector_push(&tally->steps, (struct step){stack, last}));
         number = tally->steps.count;
         RT_TRY(rt_map_put(&tally->known_steps, a, b, number));

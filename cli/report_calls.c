@@ -27,7 +27,11 @@ static int compare_calls(const void *left, const void *right)
 /* Gives how many there are. */
 static size_t find_calls(const struct neighbours *neighbours, uint32_t entry, size_t *first)
 {
-    *first = entry ? rt_vector_count_up_to(&neighbours->calls, caller, entry - 1) : 0;
+    *first = 0;
+    if (!neighbours->calls.items)
+        return 0;
+    if (entry)
+        *first = rt_vector_count_up_to(&neighbours->calls, caller, entry - 1);
     return rt_vector_count_up_to(&neighbours->calls, caller, entry) - *first;
 }
 

@@ -32,7 +32,8 @@ class Breakdowns(Known):
 
     def rows(self, by, *keys):
         rows = self.report("--by", by)[by + ("es" if by == "process" else "s")]
-        return [(*(row[key] for key in keys), row["self"] // MS, row["total"] // MS) for row in rows]
+        return [(*(row[key] for key in keys), row["self"] // MS, row["total"] // MS)
+                for row in rows]
 
     def test_a_module_counts_once_in_a_stack(self):
         self.assertEqual(self.rows("module", "path"),

@@ -89,7 +89,8 @@ class Changes(Comparing):
     def test_new_and_gone(self):
         self.make("a.rt", {**STAGES, "old": 150})
         self.make("b.rt", {**STAGES, "young": 150, "blip": 5})
-        self.assertEqual((self.diff(), self.changed()), (["young"], {"young": "more", "old": "less"}))
+        self.assertEqual(self.diff(), ["young"])
+        self.assertEqual(self.changed(), {"young": "more", "old": "less"})
         lines = "\n".join(self.text("diff", "a.rt", "b.rt"))
         self.assertRegex(lines, r"\n0 ms 150 ms new \S+ ms slower young")
         self.assertRegex(lines, r"\n150 ms 0 ms gone \d+% faster old")
@@ -156,8 +157,10 @@ class Changes(Comparing):
             if group.find("{*}rect") is not None:
                 name, _, detail = group.find("{*}title").text.partition(" (")
                 frames[name] = detail, group.find("{*}rect").get("fill")
-        self.assertEqual(frames["parse"], ("300 ms before, 450 ms after: +50.0%, slower)", "#f0705a"))
-        self.assertEqual(frames["old</text>"], ("150 ms before, 0 ms after: gone, faster)", "#62a2ec"))
+        self.assertEqual(frames["parse"],
+                         ("300 ms before, 450 ms after: +50.0%, slower)", "#f0705a"))
+        self.assertEqual(frames["old</text>"],
+                         ("150 ms before, 0 ms after: gone, faster)", "#62a2ec"))
         self.assertEqual(frames["load"][1], "#e2e2e2")
 
     def test_what_cannot_be_compared_is_no_pass(self):

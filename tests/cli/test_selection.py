@@ -134,7 +134,8 @@ class Filters(Selecting):
                                        "--weight").stdout, "main;log 10\n")
         for arguments, words in (("--time -1", "does not say when"), ("-p 1", "no processes"),
                                  ("--thread main", "--focus")):
-            result = self.ringtail("report", "ringtail.rt", "a.folded", *arguments.split(), status=1)
+            result = self.ringtail("report", "ringtail.rt", "a.folded", *arguments.split(),
+                                   status=1)
             self.assertRegex(result.stderr, f"a.folded.*{words}")
 
 
@@ -221,5 +222,6 @@ class Merging(Selecting):
     def test_a_bad_one_is_named(self):
         self.make("a.rt", "first", 5 * SECOND, 0)
         (self.folder / "cut.rt").write_bytes((self.folder / "a.rt").read_bytes()[:-5])
-        self.assertIn("cut.rt: The file is cut short", self.ringtail("report", "a.rt", "cut.rt").stdout)
+        self.assertIn("cut.rt: The file is cut short",
+                      self.ringtail("report", "a.rt", "cut.rt").stdout)
         self.assertIn("absent.rt", self.ringtail("report", "a.rt", "absent.rt", status=1).stderr)
