@@ -10,6 +10,8 @@
 #define LEAST_SCATTER 0.025
 /* Added to the scatter above that: it is itself an estimate, and its tails are long. */
 #define SCATTER_ALLOWANCE 0.5
+/* With this many runs a side, each function's own spread says more than the others' scatter. */
+#define RUNS_FOR_SPREAD 4
 /* Functions take a slower machine differently: by this part of the drift, up to the limit. */
 #define SCATTER_OF_DRIFT 0.4
 #define SCATTER_OF_DRIFT_LIMIT 0.12
@@ -86,7 +88,7 @@ static int fit_pairs(const struct judge *judge, double runs, struct drift *drift
     if (!judge->diff->absolute)
         RT_TRY(fit_drift(&bodies, *scatter, drift));
     const double of_drift = SCATTER_OF_DRIFT * fabs(log(drift->scale));
-    *scatter += (*scatter - least) * SCATTER_ALLOWANCE;
+    *scatter = runs >= RUNS_FOR_SPREAD ? least : *scatter + (*scatter - least) * SCATTER_ALLOWANCE;
     *scatter = fmax(*scatter, fmin(of_drift, SCATTER_OF_DRIFT_LIMIT));
     return 0;
 }
@@ -129,7 +131,9 @@ static int find_drift(struct judge *judge)
         const unsigned side = side_of(diff, run);
         add_to_pairs(judge, run, side, 1 / (judge->scales[run] * runs_of(diff, side)));
     }
-    const double runs = 2 / (1 / runs_of(diff, BEFORE) + 1 / runs_of(diff, AFTER));
+    const double before = runs_of(diff, BEFORE);
+    const double after = runs_of(diff, AFTER);
+    const double runs = 2 * before * after / (before + after);
     return fit_pairs(judge, runs, &judge->drift, &judge->scatter);
 }
 

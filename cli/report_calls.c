@@ -27,11 +27,7 @@ static int compare_calls(const void *left, const void *right)
 /* Gives how many there are. */
 static size_t find_calls(const struct neighbours *neighbours, uint32_t entry, size_t *first)
 {
-    *first = 0;
-    if (!neighbours->calls.items)
-        return 0;
-    if (entry)
-        *first = rt_vector_count_up_to(&neighbours->calls, caller, entry - 1);
+    *first = entry ? rt_vector_count_up_to(&neighbours->calls, caller, entry - 1) : 0;
     return rt_vector_count_up_to(&neighbours->calls, caller, entry) - *first;
 }
 
@@ -41,7 +37,7 @@ static void put_neighbours(const struct report *report, const struct neighbours 
     size_t first;
     const size_t count = find_calls(neighbours, entry, &first);
     rt_json_open(json, neighbours->key, '[');
-    for (size_t i = first; i < first + count; i++) {
+    for (size_t i = first; neighbours->calls.items && i < first + count; i++) {
         const struct rt_call *call = &neighbours->calls.items[i];
         rt_json_open(json, NULL, '{');
         rt_json_string(json, "name", report->tree.entries.items[call->callee].name);
@@ -82,7 +78,7 @@ static void print_neighbours(const struct report *report, const struct neighbour
     table_add_function_columns(&table, neighbours->heading);
     if (own)
         add_row(&table, report, of, own, "[self]", "");
-    for (size_t i = first; i < first + shown; i++) {
+    for (size_t i = first; neighbours->calls.items && i < first + shown; i++) {
         const struct rt_call *call = &neighbours->calls.items[i];
         const struct rt_entry *entry = &report->tree.entries.items[call->callee];
         add_row(&table, report, of, call->total, entry->name, entry->module);
