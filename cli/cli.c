@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "export/escape.h"
+#include "profile/tree.h"
 
 static void say_line(const char *prefix, const char *text)
 {
@@ -57,7 +58,7 @@ void require_memory(int result)
 {
     if (result >= 0)
         return;
-    say("out of memory");
+    say("%s", result == -E2BIG ? RT_TREE_TOO_LARGE : "out of memory");
     exit(STATUS_FAILURE);
 }
 

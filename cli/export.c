@@ -15,6 +15,7 @@
 #include "export/speedscope.h"
 #include "export/svg.h"
 #include "export/ticks.h"
+#include "profile/tree.h"
 #include "quality.h"
 #include "replacement.h"
 #include "selection.h"
@@ -210,7 +211,7 @@ static int write_export(const struct request *request, const struct rt_export *e
                             : format->write(export, output.file);
     if (result < 0) {
         say("cannot write %s: %s", output.file == stdout ? "to standard output" : request->output,
-            strerror(-result));
+            result == -E2BIG ? RT_TREE_TOO_LARGE : strerror(-result));
         return STATUS_FAILURE;
     }
     return replacement_commit(&output) ? 0 : STATUS_FAILURE;

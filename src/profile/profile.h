@@ -210,6 +210,8 @@ struct rt_profile {
 
     /* The rest is derived, and not stored. */
     struct rt_map interned;
+    /* The size of the recording that it was read from, or 0. See budget.h. */
+    uint64_t file_bytes;
     /* For each function, where "[module+0xOFFSET]" starts in `label_text`, if it has no name. */
     RT_VECTOR(size_t) labels;
     rt_bytes label_text;

@@ -281,6 +281,7 @@ int rt_profile_read(struct rt_profile *profile, FILE *file, const char *name,
     }
     if (result < 0 && result != CUT_SHORT && result != DAMAGED && result != TOO_LARGE)
         return rt_fail(error, result, "cannot read %s: %s", name, rt_strerror(result));
+    profile->file_bytes = reader.budget.file_bytes;
     RT_TRY_MEMORY(error, conclude(profile, result, reader.offset));
     return 0;
 }

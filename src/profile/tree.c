@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "profile/budget.h"
 
 /* The branch that a node last led to, and the branch that its stack hung under then, + 1. */
 struct memo {
@@ -23,6 +24,7 @@ struct builder {
     /* By node. */
     struct memo *memos;
     RT_VECTOR(uint32_t) path;
+    uint64_t frames_placed;
 };
 
 static void builder_free(struct builder *builder)
@@ -98,6 +100,9 @@ static int list_functions(struct builder *builder)
 /* Moves `*branch` to its child for `entry`. */
 static int descend(struct builder *builder, uint32_t *branch, uint32_t entry)
 {
+    if (!rt_budget_allows_tree(builder->profile, builder->tree->branches.count,
+                               ++builder->frames_placed))
+        return -E2BIG;
     uint32_t child = (uint32_t)rt_map_get(&builder->children, *branch, entry);
     if (!child) {
         child = (uint32_t)builder->tree->branches.count;

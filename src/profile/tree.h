@@ -37,7 +37,9 @@ struct rt_tree {
     RT_VECTOR(uint32_t) entry_of_function;
 };
 
-/* `tree` must be freed even on failure. */
+#define RT_TREE_TOO_LARGE "the stacks make a tree far larger than a recording of this size does"
+
+/* `tree` must be freed even on failure. -E2BIG for RT_TREE_TOO_LARGE. */
 int rt_tree_build(struct rt_tree *tree, const struct rt_profile *profile,
                   const struct rt_selection *selection);
 /* It also serves as a scope guard. */

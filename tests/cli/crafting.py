@@ -82,6 +82,10 @@ BOMBS = {
     "long names": lambda: table("FUNC", {3: deltas([2] * 1024)}) * 1000,
     "threads": lambda: table("THRD", {1: [2] * ROWS, 2: [2] * ROWS}) * 2000,
     "columns": lambda: chunk("TOTL", b"\1" + b"\x7f\0" * ((32 << 20) - 1)) * 100,
+    "inlined calls": lambda: (
+        table("LOCS", {3: [1] * 255})
+        + table("NODE", {1: [1] * (DEPTH - 1), 2: deltas([255] * (DEPTH - 1))})
+        + samples([DEPTH] * 100, [0] * 100)),
     "a deep stack in many threads": lambda: (
         deep_stack() + many_threads(20000) + samples([DEPTH] * 20000, list(range(20000)))),
     "a deep stack in two threads by turns": lambda: (
