@@ -143,28 +143,38 @@ static void print_json(const struct rt_profile *profile, uint64_t processes, uin
     rt_json_close(&json, '}');
 }
 
+/* An imported file may tell of none of these. */
+static void print_system(const struct rt_profile *profile, struct rt_run_row run)
+{
+    const char *version = rt_profile_text(profile, run.recorder_version);
+    char system[256];
+    snprintf(system, sizeof system, "%s%s%s%s%s%s%s", run.kernel_release ? "Linux " : "",
+             rt_profile_text(profile, run.kernel_release), run.kernel_release ? ", " : "",
+             rt_profile_text(profile, run.machine), run.machine ? ", " : "",
+             *version >= '0' && *version <= '9' ? "Ringtail " : "", version);
+    print_label(stdout, "system");
+    print_name(stdout, system);
+    putchar('\n');
+}
+
 static void print_origin(const struct rt_profile *profile)
 {
     const struct rt_run_row run = run_of(profile);
     const time_t seconds = (time_t)(run.start_wall_time / RT_SECOND);
     char date[64] = "";
     struct tm parts;
-    if (profile->runs.count && localtime_r(&seconds, &parts))
+    if (run.start_wall_time && localtime_r(&seconds, &parts))
         strftime(date, sizeof date, "%F %T %z, ", &parts);
     print_label(stdout, "target");
     print_name(stdout, rt_profile_text(profile, run.target));
     if (exit_status_of(profile) >= 0)
         printf(" (exit status %d)", exit_status_of(profile));
     putchar('\n');
-    print_label(stdout, "recorded");
-    printf("%sfor %s\n", date, as_duration(profile->latest.duration_ns).text);
-    char system[256];
-    snprintf(system, sizeof system, "Linux %s, %s, Ringtail %s",
-             rt_profile_text(profile, run.kernel_release), rt_profile_text(profile, run.machine),
-             rt_profile_text(profile, run.recorder_version));
-    print_label(stdout, "system");
-    print_name(stdout, system);
-    putchar('\n');
+    if (*date || profile->latest.duration_ns) {
+        print_label(stdout, "recorded");
+        printf("%sfor %s\n", date, as_duration(profile->latest.duration_ns).text);
+    }
+    print_system(profile, run);
 }
 
 static void print_text(const struct rt_profile *profile, const char *path, uint64_t processes,
@@ -182,9 +192,11 @@ static void print_text(const struct rt_profile *profile, const char *path, uint6
             printf(", %s lost", grouped(profile->tallies.items[i].lost).text);
         putchar('\n');
     }
-    print_label(stdout, "sampled");
-    printf("%s thread%s in %s process%s\n", grouped(threads).text, plural(threads),
-           grouped(processes).text, processes == 1 ? "" : "es");
+    if (profile->threads.count != 1 || profile->threads.items[0].tid != -1) {
+        print_label(stdout, "sampled");
+        printf("%s thread%s in %s process%s\n", grouped(threads).text, plural(threads),
+               grouped(processes).text, processes == 1 ? "" : "es");
+    }
     print_quality(stdout, profile);
     rt_vector_each(module, &profile->modules) {
         print_label(stdout, module == profile->modules.items ? "modules" : "");

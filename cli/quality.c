@@ -32,6 +32,10 @@ void print_event(FILE *file, const struct rt_profile *profile, uint32_t event)
         print_name(file, rt_profile_text(profile, row->name));
         return;
     }
+    if (rt_equal(rt_profile_text(profile, row->name), "samples")) {
+        fprintf(file, "%s sample%s", grouped(tally->samples).text, plural(tally->samples));
+        return;
+    }
     if (row->frequency || row->period)
         fprintf(file, "%s sample%s of ", grouped(tally->samples).text, plural(tally->samples));
     else

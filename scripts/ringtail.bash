@@ -6,13 +6,24 @@ _ringtail_options() {
     local target='-p= --pid= -t= --tid= -a --all-cpus -C= --cpu= -G= --cgroup= --no-inherit
         -d= --duration= -D= --delay= -e= --event= --filter= -o= --output='
     local sampling='-F= --freq= -c= --count= -m= --mmap-pages= --call-graph='
+    local selection='-e= --event= --view= -p= --pid= -t= --tid= --process= --thread= --time=
+        --focus= --ignore= --hide= --user --kernel --symfs='
+    local shipping='--rotate= --keep= --push= --service= --label= --tenant= --credentials=
+        --ca-file= --push-timeout='
     case $1 in
-    record) echo "$target $sampling --debug-dir= --debuginfod" ;;
-    report) echo '-i= --input= -e= --event= -n= --limit= --min-percent= --no-tree' ;;
-    info) echo '-i= --input= --json' ;;
-    export) echo '-i= --input= -o= --output= -e= --event= --format= --weight' ;;
+    record) echo "$target $sampling $shipping --off-cpu --debug-dir= --debuginfod" ;;
+    report)
+        echo "$selection -i= --input= --by= --calls= --source= --source-dir= -n= --limit=
+            --min-percent= --no-tree --json"
+        ;;
+    info) echo '-i= --input= --json --symfs=' ;;
+    export) echo "$selection -i= --input= -o= --output= --format= --weight" ;;
+    diff)
+        echo "$selection -o= --output= -n= --limit= --fail-above= --min-percent= --absolute --json"
+        ;;
+    top) echo "$target $sampling --off-cpu --debug-dir= --debuginfod" ;;
     symbolize) echo '-i= --input= -o= --output= --debug-dir= --debuginfod' ;;
-    trace) echo "$target $sampling -g --json --side-band --switch-events" ;;
+    trace) echo "$target $sampling -g --json --side-band --switch-events -i= --input= --symfs=" ;;
     stat) echo "$target --json -I= --interval-print= -r= --repeat= --stop-to-attach" ;;
     list | doctor) echo --json ;;
     esac
@@ -64,12 +75,17 @@ _ringtail_events() {
 # Arguments: the program, the command, the option, and the value so far.
 _ringtail_value() {
     case $2:$3 in
-    record:-e | record:--event | trace:-e | trace:--event | stat:-e | stat:--event)
+    record:-e | record:--event | top:-e | top:--event | trace:-e | trace:--event | stat:-e | stat:--event)
         _ringtail_events "$1" "$4"
         ;;
     *:-i | *:--input | *:-o | *:--output | *:--debug-dir) _ringtail_files "$4" ;;
+    *:--symfs | *:--source-dir | *:--credentials | *:--ca-file) _ringtail_files "$4" ;;
+    *:--view) _ringtail_words "$4" cpu off-cpu wall ;;
+    *:--by) _ringtail_words "$4" function module line thread process ;;
     *:--call-graph) _ringtail_words "$4" dwarf fp none ;;
-    *:--format) _ringtail_words "$4" folded ;;
+    *:--format)
+        _ringtail_words "$4" html svg pprof firefox speedscope perfetto perfview script rt folded
+        ;;
     *:-p | *:--pid)
         local last=${4##*,}
         _ringtail_offer "${4%"$last"}" "$last" < <(cd /proc && printf '%s\n' [0-9]*)
@@ -91,7 +107,7 @@ _ringtail_arguments() {
     local program=$1 command=$2 current=${*: -1} option='' word runs=false
     local -a options
     read -r -d '' -a options < <(_ringtail_options "$command")
-    [[ $command == record || $command == trace || $command == stat ]] && runs=true
+    [[ " record top trace stat " == *" $command "* ]] && runs=true
     shift 2
     while (($# > 1)); do
         word=$1
@@ -131,7 +147,7 @@ _ringtail_arguments() {
 _ringtail() {
     # Bash's own words are cut at each ":" and "=", which events and options have.
     local line=${COMP_LINE:0:COMP_POINT}
-    local -a words commands=(record report info export symbolize trace stat list doctor)
+    local -a words commands=(record report info export diff top symbolize trace stat list doctor)
     read -r -a words <<<"$line"
     [[ $line == *[[:space:]] ]] && words+=('')
     local current=${words[-1]}

@@ -195,9 +195,10 @@ RINGTAIL_API struct ringtail_session *ringtail_recorder_session(struct ringtail_
 struct ringtail_recording;
 
 /*
- * Reads a recording. One that is cut short or damaged opens as far as it is whole, and its summary
- * says so. The caller closes it. Fails with -EBADMSG if the file is no recording, -EOPNOTSUPP if it
- * needs a newer Ringtail, or the errno of reading it.
+ * Reads a recording, or a perf.data file, whose frames are named from the binaries that are known
+ * to be the recorded ones. A file that is cut short or damaged opens as far as it is whole, and its
+ * summary says so. The caller closes it. Fails with -EBADMSG if the file is neither, -EOPNOTSUPP if
+ * it needs a newer Ringtail or is a kind of perf.data that is not read, or the errno of reading it.
  */
 RINGTAIL_API int ringtail_recording_open(const char *path, struct ringtail_recording **recording,
                                          struct ringtail_error *error);

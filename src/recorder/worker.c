@@ -141,6 +141,10 @@ int rt_worker_start(struct rt_worker *worker, struct ringtail_error *error)
     sigset_t all;
     sigset_t mask;
     sigfillset(&all);
+    /* A fault with its signal blocked would end the process without the caller's handler. */
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    for (size_t i = 0; i < RT_COUNT(faults); i++)
+        sigdelset(&all, faults[i]);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
     int code = -pthread_create(&worker->thread, NULL, run, worker);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
