@@ -116,6 +116,10 @@ class PerfCase(TracingCase):
     def info(self, *arguments, **options):
         return json.loads(self.ringtail("info", "--json", *arguments, **options).stdout)
 
+    def need_private_mounts(self):
+        if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+            self.skip_because("this user may not make a mount namespace")
+
     def notes(self, *arguments):
         return {note["name"]: note["text"] for note in self.info(*arguments)["notes"]}
 

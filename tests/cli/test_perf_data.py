@@ -5,11 +5,12 @@ import json
 import os
 import random
 import struct
+from pathlib import Path
 
 from perf_support import (CALLCHAIN, CONTEXT_KERNEL, CONTEXT_USER, KERNEL, KERNEL_START, ROUND,
                           USUAL, PerfCase, attr, fork, kernel_mapping, mapping, name, perf_data,
                           piped, record, sample, side_band)
-from support import ROOT
+from support import RINGTAIL, ROOT
 
 SHARED = ROOT.parent / "shared" / "perf-data"
 BASE = 0x7f0000000000
@@ -146,6 +147,15 @@ class Contents(PerfCase):
             path = self.write(data)
             self.assertEqual(self.info(path)["samples"], 4)
             self.assertEqual(self.info("-", stdin=self.spawn("cat", path).stdout), self.info(path))
+
+    def test_the_library_reads_it_and_walks_each_sample_of_a_merged_row(self):
+        tool = Path(RINGTAIL).parent / "tests" / "cli" / "print-frames"
+        lines = self.run_tool(tool, self.write(perf_data(START + samples(2)))).splitlines()
+        self.assertEqual([line.split("|")[0] for line in lines], ["[app+0x0]", "[app+0x1]"])
+        folded = self.write(b"a;b 3\n", "in.folded")
+        self.finish(self.spawn(tool, folded), status=1)
+        self.ringtail("export", folded, "-o", "three.rt")
+        self.assertEqual(len(self.run_tool(tool, "three.rt").splitlines()), 3)
 
     def test_millions_of_samples_are_merged_with_exact_counts(self):
         if os.environ.get("RINGTAIL_SANITIZE"):

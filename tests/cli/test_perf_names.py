@@ -10,7 +10,7 @@ from pathlib import Path
 from perf_support import (BUILD_IDS, HOST, KERNEL, MACHINE, RELEASE, ROUND, SAMPLE_TIMES, USUAL,
                           PerfCase, attr, build_id, kernel_mapping, mapping, name, perf_data,
                           piped, sample, text_feature)
-from support import PROGRAMS
+from support import PROGRAMS, Stacks
 
 BASE = 0x7f0000000000
 OTHER_ID = "ab" * 20
@@ -165,6 +165,20 @@ class Machine(NamesCase):
         features = {BUILD_IDS: build_id("[kernel.kallsyms]", digits, KERNEL)}
         file = self.kernel_file(start, start + offset - self.address(path, "_text"), features)
         self.assertEqual(self.leaves(file, "--symfs", "."), ["sixty"])
+
+    def test_a_kernel_module_is_named_only_if_it_still_lies_where_it_did(self):
+        self.need_private_mounts()
+        self.write(b"ffffffff81000000 T _text\nffffffff82000000 T _etext\n"
+                   b"ffffffffc0000000 t stayed\t[one]\nffffffffc0100010 t moved\t[two]\n\n", "list")
+        records = [kernel_mapping()]
+        for module, start in (("one", 0xffffffffc0000000), ("two", 0xffffffffc0100000)):
+            records += [mapping(f"/{module}.ko", start, 0, -1, level=KERNEL),
+                        sample(start + 0x30, 1, level=KERNEL)]
+        self.write(perf_data(records, features=HERE))
+        folded = self.run_tool("unshare", "--mount", "sh", "-c",
+                               'mount --bind list /proc/kallsyms && "$0" export perf.data',
+                               self.program)
+        self.assertEqual(Stacks(folded).names(), {"stayed_[k]", "[two+0x30]_[k]"})
 
     def test_a_kernel_module_shows_as_an_offset(self):
         start = 0xffffffffc0000000

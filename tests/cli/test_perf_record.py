@@ -80,8 +80,8 @@ class Fresh(PerfCase):
 
     def test_a_tracepoint_has_its_fields_in_either_layout(self):
         self.need_tracepoints()
-        if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
-            self.skip_because("perf would mount tracefs, and there is no private namespace for it")
+        # perf mounts tracefs if it finds none.
+        self.need_private_mounts()
         record = f"perf record --no-bpf-event -e {LSEEK} -o $0 {self.workload()}"
         for output in ("perf.data", "-"):
             with open(self.folder / "piped.data", "wb") as piped:
