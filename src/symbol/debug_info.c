@@ -245,7 +245,10 @@ static int answer(void *context)
     if (found <= 0)
         return found;
     RT_TRY(rt_dwarf_units_get(&info->units, info->file, offset, &query->unit));
-    return describe(query);
+    RT_TRY(describe(query));
+    /* A string that could not be read looks like none. */
+    RT_TRY(info->shared ? info->shared->sections[RT_DWARF_STR].failure : 0);
+    return info->file->sections[RT_DWARF_STR].failure;
 }
 
 void rt_debug_info_add(struct rt_debug_info *info, uint64_t address, struct rt_naming *naming)

@@ -101,14 +101,29 @@ class Full(Sweep):
         self.sweep("info", "--json", FIXTURE)
 
     def test_export(self):
-        for name in ("out.pb.gz", "out.svg", "out.html", "out.rt"):
-            with self.subTest(name):
-                self.sweep("export", FIXTURE, "-o", name, output=name)
+        for ending in "html svg pb.gz json.gz speedscope.json pftrace perfview.xml perf rt".split():
+            with self.subTest(ending):
+                self.sweep("export", FIXTURE, "-o", f"out.{ending}", output=f"out.{ending}")
+
+    def test_merging_and_selecting(self):
+        self.sweep("report", FIXTURE, FIXTURE, "--focus", "main", "--hide", "deep")
+
+    def test_diff_with_folded_text(self):
+        self.sweep("diff", *[FIXTURE.with_suffix(".folded")] * 2)
+
+    def test_perf_data(self):
+        self.need_program("perf", "linux-perf")
+        self.run_tool("perf", "record", "--no-buildid-cache", "--call-graph", "dwarf",
+                      "-o", "perf.data", "--", self.compile("inlines.c", "-g"), 5)
+        self.sweep("export", self.folder / "perf.data")
 
     def test_record(self):
         program = self.compile("inlines.c", "-g", "-gz=zlib")
         self.sweep("record", "--", self.folder / program, "20", output="ringtail.rt",
                    repeatable=False)
+
+    def test_record_of_waits(self):
+        self.sweep("record", "--off-cpu", "-o", "waits.rt", "--", "sleep", "0.01", repeatable=False)
 
     def test_stat(self):
         self.sweep("stat", "-e", "task-clock,page-faults", "--", "true", repeatable=False)
