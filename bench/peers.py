@@ -10,6 +10,8 @@ COMPILE = ("g++", "-O2", "-DDEPTH=3", "-c", PROGRAMS / "templates.cpp", "-o", "/
 QUERY = ("sqlite3", ":memory:", f".read {PROGRAMS / 'query.sql'}")
 HITS = 5_000_000
 TRACEPOINT = "syscalls:sys_enter_getppid"
+# Where tracefs is not mounted, perf mounts it, and leaves it so.
+OWN_MOUNTS = ("unshare", "--mount")
 ROOTS = re.compile(r"\b(_start|_dl_start_user|clone3?|ret_from_fork\w*)\s*$")
 
 
@@ -102,8 +104,8 @@ def tracepoint(bench: Bench) -> None:
         return figures(own, bench.info()["samples"])
 
     def by_perf() -> Figures:
-        own, _ = bench.profile((*PERF_RECORD, "-e", TRACEPOINT, "--"), target)
-        bench.run("perf", "report", "--stats")
+        own, _ = bench.profile((*OWN_MOUNTS, *PERF_RECORD, "-e", TRACEPOINT, "--"), target)
+        bench.run(*OWN_MOUNTS, "perf", "report", "--stats")
         return figures(own, int(re.findall(r"SAMPLE events: +(\d+)", bench.text("stdout"))[0]))
 
     def by_reader(mode: str) -> Figures:
