@@ -1,4 +1,4 @@
-/* Works until the file "stop" appears, mostly in hot(). */
+/* Works until the file "stop" appears or its folder is removed, mostly in hot(). */
 #include <stdio.h>
 #include <unistd.h>
 
@@ -29,7 +29,7 @@ OWN_FRAME int main(void)
     /* Neither is flushed by hand. */
     printf("\033[2Jto standard output\n");
     fprintf(stderr, "to standard error\n");
-    while (access("stop", F_OK) != 0) {
+    for (char folder[4096]; access("stop", F_OK) != 0 && getcwd(folder, sizeof folder);) {
         often();
         seldom();
         calm();
