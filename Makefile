@@ -56,7 +56,7 @@ test-stress: test-packages ## run the tests that are too big or too timed for CI
 	@$(call build_in,$(BUILD),$(CHECKED),ringtail-program)
 	@$(call unittest,$(BUILD),tests/stress,test_stress)
 	@$(call build_in,$(BUILD)-asan,$(SANITIZED),ringtail-faulty)
-	@$(call unittest,$(BUILD)-asan,tests/faults,test_faults)
+	@$(call unittest,$(BUILD)-asan,tests/faults,test_faults test_odd_recordings)
 
 test-guest: ## run the tests in QEMU guests; GUESTS and SCENARIOS pick some (docs/guests.md)
 	@scripts/packages.sh guest

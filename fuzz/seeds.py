@@ -1,6 +1,7 @@
 """Usage: seeds.py TEST-BUILD FOLDER. Fills the folder with each target's seeds, from the tests."""
 
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parents[1] / "tests"
+sys.path.append(str(TESTS / "cli"))
+from crafting import odd_recording  # noqa: E402
+
 # Those that call keep_seed().
 SEEDING_TESTS = ["profile-libdwfl", "profile-file", "profile-go", "profile-jit", "unit-names",
                  "unit-sample", "unit-sample_property", "unit-side_band"]
@@ -34,6 +38,8 @@ def copy_files(folder):
     for target in ("elf-files", "folded", "perf-data", "recordings"):
         (folder / target).mkdir(parents=True)
     shutil.copy(TESTS / "fixtures" / "version-1.rt", folder / "recordings")
+    for i in range(40):
+        (folder / "recordings" / str(i)).write_bytes(odd_recording(random.Random(i)))
     lines = (TESTS / "fixtures" / "version-1.folded").read_text().splitlines(keepends=True)
     for i in range(0, len(lines), 4):
         (folder / "folded" / str(i)).write_text("".join(lines[i:i + 4]))

@@ -1,6 +1,7 @@
 """Recordings written from docs/format.md, with good checksums and contents that no recorder has."""
 
 import ctypes
+import re
 import struct
 
 HEADER = b"\x89RTAIL\r\n" + struct.pack("<II", 1, 0)
@@ -30,7 +31,7 @@ def varint(value):
 
 
 def deltas(values):
-    steps = [b - a for a, b in zip([0, *values], values)]
+    steps = [ctypes.c_int64(b - a).value for a, b in zip([0, *values], values)]
     return [2 * step if step >= 0 else -2 * step - 1 for step in steps]
 
 
@@ -91,3 +92,45 @@ BOMBS = {
     "a deep stack in two threads by turns": lambda: (
         deep_stack() + many_threads(1) + samples([DEPTH] * ROWS, [0, 1] * (ROWS // 2)) * 10),
 }
+
+
+# For each column of each table: the width of a number, or the table that it refers to. A "d" before
+# either means that the column holds differences.
+COLUMNS = {
+    "RUNS": "STRS STRS STRS STRS 64 64", "EVTS": "STRS 32 32 64 64 32", "NOTE": "32 STRS STRS",
+    "MODS": "STRS STRS 32", "FUNC": "MODS d64 dSTRS dSTRS", "LOCS": "dFUNC 64 32 STRS 32",
+    "RNAM": "dLOCS dLOCS", "NODE": "parent dLOCS", "THRD": "d32 d32 STRS",
+    "SMPL": "d64 d64 dNODE dTHRD 32 EVTS 16 32 32", "CNTR": "dSMPL EVTS 64", "GAPS": "d64 32 64",
+    "ETOT": "EVTS 64 64", "TOTL": "64 64 64 64 64 64 64 64 64 32 32 64",
+}
+ODD_TEXTS = ["main", "cpu-clock", "/a/b", "[", "[]", "a;b\n\x1b[0m</script>\"", "é" * 300, "%s%n"]
+
+
+def odd_column(chance, kind, count, sizes):
+    target = kind.removeprefix("d")
+    if kind == "parent":
+        return [chance.randint(1, sizes["NODE"] + row) for row in range(count)]
+    if target in sizes:
+        values = [chance.randrange(sizes[target]) for _ in range(count)]
+    else:
+        top = 1 << int(target)
+        edges = [top // 2 - 1, top // 2, top - 1]
+        values = chance.choices([0, 0, 0, 1, 1, 2, 3, 999, *edges], k=count)
+    return deltas(values) if kind != target else values
+
+
+def odd_recording(chance):
+    """A few rows of most tables, with sound references and any numbers at all."""
+    sizes = {"STRS": 1 + len(ODD_TEXTS), "NODE": 1}
+    data = HEADER + strings(*ODD_TEXTS)
+    for name, kinds in COLUMNS.items():
+        if chance.random() < 0.05 or set(re.findall("[A-Z]+", kinds)) - set(sizes):
+            continue
+        count = chance.randint(1, 12 if name in ("NODE", "SMPL") else 4)
+        columns = {number: odd_column(chance, kind, count, sizes)
+                   for number, kind in enumerate(kinds.split(), 1)}
+        if name == "LOCS":
+            columns[3][0] = 0
+        data += table(name, columns)
+        sizes[name] = sizes.get(name, 0) + count
+    return data
