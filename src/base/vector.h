@@ -50,17 +50,19 @@
     } while (0)
 
 /* In a vector sorted by `field`, how many items have one that is at most `limit`. */
-#define rt_vector_count_up_to(vector, field, limit)           \
-    ({                                                        \
-        size_t low_ = 0;                                      \
-        for (size_t high_ = (vector)->count; low_ < high_;) { \
-            size_t middle_ = low_ + (high_ - low_) / 2;       \
-            if ((vector)->items[middle_].field <= (limit))    \
-                low_ = middle_ + 1;                           \
-            else                                              \
-                high_ = middle_;                              \
-        }                                                     \
-        low_;                                                 \
+#define rt_vector_count_up_to(vector, field, limit)                                   \
+    ({                                                                                \
+        const __auto_type items_ = (vector)->items;                                   \
+        const __auto_type limit_ = (limit);                                           \
+        size_t low_ = 0;                                                              \
+        size_t left_ = (vector)->count;                                               \
+        /* With no branch to mispredict, and both of the next probes on their way. */ \
+        for (size_t half_; (half_ = left_ / 2); left_ -= half_) {                     \
+            __builtin_prefetch(&items_[low_ + half_ / 2]);                            \
+            __builtin_prefetch(&items_[low_ + half_ + half_ / 2]);                    \
+            low_ += items_[low_ + half_].field <= limit_ ? half_ : 0;                 \
+        }                                                                             \
+        low_ + (left_ && items_[low_].field <= limit_);                               \
     })
 
 /* Frees any vector and leaves it empty. It also serves as a scope guard. */

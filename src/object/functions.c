@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/macros.h"
 #include "base/map.h"
+#include "base/sort.h"
 
 struct table {
     const unsigned char *identity;
@@ -70,11 +71,6 @@ static int add_function(struct rt_object *object, const struct table *table, con
     return rt_vector_push(&object->functions, (struct rt_range){start, start + size});
 }
 
-static int compare_ranges(const void *a, const void *b)
-{
-    return RT_COMPARE(((const struct rt_range *)a)->start, ((const struct rt_range *)b)->start);
-}
-
 static int read_functions(struct rt_object *object)
 {
     Elf_Scn *section = rt_object_section_named(object, ".eh_frame");
@@ -102,8 +98,7 @@ static int read_functions(struct rt_object *object)
         if (encoding)
             RT_TRY(add_function(object, &table, &entry.fde, (uint8_t)(encoding - 1)));
     }
-    rt_vector_sort(&object->functions, compare_ranges);
-    return 0;
+    return rt_vector_sort_by(&object->functions, start);
 }
 
 const struct rt_range *rt_function_before(struct rt_object *object, uint64_t address)

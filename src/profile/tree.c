@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "base/sort.h"
 #include "profile/budget.h"
 
 /* The branch that a node last led to, and the branch that its stack hung under then, + 1. */
@@ -174,13 +175,6 @@ struct ranked {
     uint32_t branch;
 };
 
-static int compare_ranked(const void *left, const void *right)
-{
-    const struct ranked *a = left;
-    const struct ranked *b = right;
-    return a->total != b->total ? RT_COMPARE(a->total, b->total) : RT_COMPARE(b->branch, a->branch);
-}
-
 static int link_branches(struct rt_tree *tree)
 {
     struct rt_branch *branches = tree->branches.items;
@@ -192,7 +186,7 @@ static int link_branches(struct rt_tree *tree)
         RT_TRY(rt_vector_push(&order, (struct ranked){branches[i].total, i}));
     }
     branches[0].total += branches[0].self;
-    rt_vector_sort(&order, compare_ranked);
+    RT_TRY(rt_vector_sort_by(&order, total));
     rt_vector_each(ranked, &order) {
         struct rt_branch *parent = &branches[branches[ranked->branch].parent];
         branches[ranked->branch].next_sibling = parent->first_child;

@@ -34,7 +34,6 @@ static const struct ringtail_sample *pack_sample(struct packer *packer,
         .callchain_count = from->callchain_count,
         .raw = pack(packer, from->raw, from->raw_size),
         .raw_size = from->raw_size,
-        .stack = pack(packer, from->stack, from->stack_size),
         .stack_size = from->stack_size,
         .stack_capacity = from->stack_capacity,
     };
@@ -51,7 +50,12 @@ static const struct ringtail_sample *pack_sample(struct packer *packer,
         };
         sample.values = pack(packer, &values, sizeof values);
     }
-    return pack(packer, &sample, sizeof sample);
+    /* The stack goes last, so that what is read first lies together. */
+    struct ringtail_sample *packed = pack(packer, &sample, sizeof sample);
+    const void *stack = pack(packer, from->stack, from->stack_size);
+    if (packed)
+        packed->stack = stack;
+    return packed;
 }
 
 static const struct ringtail_mapping *pack_mapping(struct packer *packer,

@@ -32,16 +32,24 @@ void rt_queue_free(struct rt_queue *queue)
     pthread_cond_destroy(&queue->changed);
 }
 
-void rt_queue_send(struct rt_queue *queue, bool now)
+/* Gives how many blocks are in use. */
+static size_t append(struct rt_queue *queue, bool now)
 {
-    if (!queue->filling)
-        return;
     pthread_mutex_lock(&queue->lock);
     if (now || !queue->first) {
         *(queue->first ? &queue->last->next : &queue->first) = queue->filling;
         queue->last = RT_TAKE(queue->filling);
     }
+    const size_t in_use = queue->in_use;
     pthread_mutex_unlock(&queue->lock);
+    return in_use;
+}
+
+void rt_queue_send(struct rt_queue *queue, bool now)
+{
+    if (!queue->filling)
+        return;
+    append(queue, now);
     pthread_cond_signal(&queue->changed);
 }
 
@@ -70,7 +78,8 @@ bool rt_queue_start_block(struct rt_queue *queue, bool vital)
     struct rt_block *block = take_block(queue, vital);
     if (!block)
         return false;
-    rt_queue_send(queue, true);
+    if (queue->filling && append(queue, true) > queue->batch_blocks)
+        pthread_cond_signal(&queue->changed);
     queue->filling = block;
     return true;
 }

@@ -25,6 +25,8 @@ struct rt_queue {
     /* The sender's own. */
     struct rt_block *filling;
     size_t block_limit;
+    /* Full blocks do not wake the receiver until they are this many. */
+    size_t batch_blocks;
 
     pthread_mutex_t lock;
     pthread_cond_t changed;

@@ -10,6 +10,8 @@
 
 /* Seconds of backlog at the highest rates. Past it, samples are dropped and counted. */
 #define QUEUE_LIMIT ((size_t)256 << 20)
+/* The worker finds its tables cold each time it wakes, so it is woken seldom. */
+#define BATCH_BLOCKS 16
 #define HAND_OVER_INTERVAL (100 * RT_MILLISECOND)
 
 static int prepare_profile(struct ringtail_recorder *recorder, const struct ringtail_config *config,
@@ -101,6 +103,7 @@ int rt_recorder_open(const struct ringtail_config *config, const struct rt_recor
     made->worker.files.output.fd = -1;
     made->worker.waits.stacks.builder = &made->worker.builder;
     made->worker.callback = our_options.callback;
+    made->worker.queue.batch_blocks = our_options.callback ? 0 : BATCH_BLOCKS;
     made->hands_over_at_once = our_options.callback;
     made->worker.context = our_options.context;
     made->worker.follows_command = our_target.command && !our_target.cgroup &&
@@ -162,7 +165,6 @@ static int check_running(const struct ringtail_recorder *recorder, struct ringta
     return recorder->worker.running ? 0 : rt_fail(error, -EINVAL, "the recorder is not running");
 }
 
-/* A full block goes by itself. Waking the worker for less costs as much as several samples do. */
 static void hand_over(struct ringtail_recorder *recorder)
 {
     const uint64_t now = rt_system_now(CLOCK_MONOTONIC);

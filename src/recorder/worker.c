@@ -9,6 +9,7 @@
 
 /* More would no longer be in the processor's cache when they are written. */
 #define MOST_UNWRITTEN_SAMPLES 16384
+#define PREFETCHED_BYTES 3072
 
 /* Gives the callback the profile's samples from `first` on. */
 static int offer_samples(struct rt_worker *worker, size_t first)
@@ -113,6 +114,15 @@ static int handle(struct rt_worker *worker, const struct rt_message *message)
     return message->kind == RT_MESSAGE_CHECKPOINT ? write_batch(worker, (const void *)message) : 0;
 }
 
+/* Another core wrote the next sample. Its stack's first frames can arrive during this one's work.
+ */
+static void prefetch(const struct rt_block *block, size_t at)
+{
+    const size_t end = RT_MIN(block->used, at + PREFETCHED_BYTES);
+    for (; at < end; at += 64)
+        __builtin_prefetch(block->bytes + at);
+}
+
 static void *run(void *context)
 {
     struct rt_worker *worker = context;
@@ -121,8 +131,10 @@ static void *run(void *context)
     for (struct rt_block *block = NULL; (block = rt_queue_receive(&worker->queue, block));) {
         for (size_t at = 0; result == 0 && at < block->used;) {
             const struct rt_message *message = (const void *)(block->bytes + at);
-            result = handle(worker, message);
             at += message->size;
+            if (message->size > PREFETCHED_BYTES)
+                prefetch(block, at);
+            result = handle(worker, message);
         }
         __atomic_store_n(&worker->samples, worker->overall.sample_count + profile->sample_count,
                          __ATOMIC_RELAXED);

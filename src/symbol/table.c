@@ -1,6 +1,7 @@
 #include "symbol/table.h"
 
 #include "base/macros.h"
+#include "base/sort.h"
 
 /* How many symbols inside a function, such as labels in assembly, a search looks past. */
 #define NESTING_LIMIT 8
@@ -23,17 +24,10 @@ static bool is_better(const struct rt_symbol *a, const struct rt_symbol *b)
     return (order ? order : strcmp(a->name, b->name)) < 0;
 }
 
-static bool is_sorted(const rt_symbol_table *table)
-{
-    for (size_t i = 1; i < table->count; i++)
-        if (table->items[i - 1].start > table->items[i].start)
-            return false;
-    return true;
-}
-
 void rt_symbol_table_finish(rt_symbol_table *table)
 {
-    if (!is_sorted(table))
+    /* The second needs no memory. */
+    if (rt_vector_sort_by(table, start) < 0)
         rt_vector_sort(table, compare_starts);
     size_t kept = 0;
     rt_vector_each(symbol, table) {

@@ -1,10 +1,12 @@
 #include "unwind/rules.h"
 
 #include <dwarf.h>
+#include <xxhash.h>
 
 #include "base/error.h"
 #include "base/macros.h"
 #include "object/functions.h"
+#include "unwind/spans.h"
 
 /* The most code that a program's entry point runs before its first real function. */
 #define ENTRY_CODE_LIMIT 128
@@ -147,17 +149,15 @@ static int find_frame(struct rt_rules *rules, struct rt_code_address code, Dwarf
     return 0;
 }
 
-/* `*is_last` says whether the table has something else, or nothing, for the next address. */
+/* `*end` is the first later address for which the table has something else, or nothing. */
 static int rule_from_table(struct rt_rules *rules, const struct rt_architecture *architecture,
-                           struct rt_code_address code, struct rt_rule *rule, bool *is_last)
+                           struct rt_code_address code, struct rt_rule *rule, uint64_t *end)
 {
     RT_SCOPED_FREE Dwarf_Frame *frame = NULL;
     RT_TRY(find_frame(rules, code, &frame));
     if (!frame)
         return 0;
-    Dwarf_Addr end = 0;
-    dwarf_frame_info(frame, NULL, &end, NULL);
-    *is_last = end == code.address + 1;
+    dwarf_frame_info(frame, NULL, end, NULL);
     rule->kind = RT_RULE_STEP;
     int result = compile(rules, architecture, frame, rule);
     if (result == -EINVAL)
@@ -176,21 +176,21 @@ static bool starts_coroutine(const struct rt_architecture *architecture, struct 
 }
 
 static int make_rule(struct rt_rules *rules, struct rt_code_address code, enum rt_lookup lookup,
-                     struct rt_rule *rule)
+                     struct rt_rule *rule, uint64_t *end)
 {
     struct rt_object *object = code.module->object;
     const struct rt_architecture *architecture = architecture_of(rules, object);
     const bool is_caller = lookup == RT_IN_CALL;
-    bool is_last = true;
+    *end = code.address + 1;
     rule->kind = RT_RULE_MISSING;
     if (!architecture)
         return 0;
     if (lookup != RT_WITHOUT_TABLE)
-        RT_TRY(rule_from_table(rules, architecture, code, rule, &is_last));
+        RT_TRY(rule_from_table(rules, architecture, code, rule, end));
     if (rule->kind == RT_RULE_MISSING && is_entry_code(object, code.address))
         rule->kind = RT_RULE_ROOT;
     architecture->mend_rule(object, code.address, rule);
-    if (is_caller && is_last && !rule->signal_frame &&
+    if (is_caller && *end == code.address + 1 && !rule->signal_frame &&
         starts_coroutine(architecture, object, code.address + 1))
         *rule = (struct rt_rule){.kind = RT_RULE_ROOT, .starts_coroutine = true};
     /* Go's callers all have a frame pointer. */
@@ -201,22 +201,45 @@ static int make_rule(struct rt_rules *rules, struct rt_code_address code, enum r
     return 0;
 }
 
+/* Gives its offset in the storage + 1, or 0. A large program has only hundreds that differ. */
+static uint64_t store(struct rt_rules *rules, const struct rt_rule *rule)
+{
+    const size_t size = sizeof *rule + rule->count * sizeof *rule->registers;
+    const XXH128_hash_t key = XXH3_128bits(rule, size);
+    uint64_t place = rt_map_get(&rules->distinct, key.low64, key.high64);
+    if (place)
+        return place;
+    place = rules->storage.count + 1;
+    if (rt_bytes_append(&rules->storage, rule, size) < 0 ||
+        rt_map_put(&rules->distinct, key.low64, key.high64, place) < 0)
+        return 0;
+    return place;
+}
+
 static uint64_t add_rule(struct rt_rules *rules, struct rt_code_address code, enum rt_lookup lookup)
 {
     union rt_rule_space made = {0};
-    uint64_t place = rules->storage.count + 1;
-    if (make_rule(rules, code, lookup, &made.rule) < 0 ||
-        rt_bytes_append(&rules->storage, &made,
-                        sizeof made.rule + made.rule.count * sizeof(struct rt_value_source)) < 0 ||
-        rt_map_put(&rules->index, code.address, (uintptr_t)code.module + lookup, place) < 0)
+    uint64_t end;
+    const uint64_t place =
+        make_rule(rules, code, lookup, &made.rule, &end) < 0 ? 0 : store(rules, &made.rule);
+    /* A row's last address is left out: for a caller, it can be the start of a coroutine. */
+    const bool is_plain =
+        made.rule.kind == RT_RULE_STEP && !made.rule.guessed && !made.rule.signal_frame;
+    if (!place || (is_plain && rt_spans_add(&rules->spans, code, end - 1, place) < 0))
         return 0;
-    return place;
+    if (is_plain && rt_spans_find(&rules->spans, code))
+        return place;
+    return rt_map_put(&rules->index, code.address, (uintptr_t)code.module + lookup, place) < 0
+               ? 0
+               : place;
 }
 
 const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code,
                                     enum rt_lookup lookup)
 {
-    uint64_t place = rt_map_get(&rules->index, code.address, (uintptr_t)code.module + lookup);
+    uint64_t place = lookup == RT_WITHOUT_TABLE ? 0 : rt_spans_find(&rules->spans, code);
+    if (!place)
+        place = rt_map_get(&rules->index, code.address, (uintptr_t)code.module + lookup);
     if (!place)
         place = add_rule(rules, code, lookup);
     return place ? (const void *)(rules->storage.items + place - 1) : NULL;
@@ -279,6 +302,8 @@ void rt_rules_keep(struct rt_rules *rules, const bool *needed)
     rt_map_free(&rules->depths);
     rt_vector_free(&rules->operations);
     rt_vector_free(&rules->storage);
+    rt_map_free(&rules->distinct);
+    rt_map_free(&rules->spans);
     rt_map_free(&rules->index);
 }
 

@@ -68,10 +68,13 @@ struct rt_module_tables {
 
 struct rt_rules {
     const struct rt_architecture *architecture;
-    /* From an address and a module to the offset + 1 of the rule in `storage`. */
+    /* To the offset + 1 of a rule in `storage`: see spans.h; from any other address and its module;
+     * from the rule's hash. */
+    struct rt_map spans;
     struct rt_map index;
+    struct rt_map distinct;
     rt_bytes storage;
-    /* Likewise to the kinds of call that end after the address, + 1. */
+    /* From an address and a module to the kinds of call that end after the address, + 1. */
     struct rt_map calls;
     /* Likewise to a packed rt_frame_depth. */
     struct rt_map depths;
