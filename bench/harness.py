@@ -12,7 +12,7 @@ from typing import Any, Callable, Optional, Sequence, Union
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "tests" / "programs"
-PERF_RECORD = ("perf", "record", "-B", "-N", "--no-bpf-event")
+PERF_RECORD = ("perf", "record", "-B", "-N", "--no-bpf-event", "-o", "perf.data")
 PERF_SCRIPT = ("perf", "script", "--no-inline", "-F", "comm,ip,sym")
 PR_SET_CHILD_SUBREAPER = 36
 

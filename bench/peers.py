@@ -126,9 +126,11 @@ def find_samply(bench: Bench) -> str:
 
 
 def perf_data(bench: Bench) -> None:
-    seconds = bench.profile((), COMPILE)[1].cpu
-    bench.profile((*PERF_RECORD, "-e", "cpu-clock", "-F", round(300e6 / 8450 / seconds),
-                   "--call-graph", "dwarf", "--"), COMPILE)
+    hz = 4000
+    for _ in "a trial", "the file":
+        bench.profile((*PERF_RECORD, "-e", "cpu-clock", "-F", hz, "--call-graph", "dwarf", "--"),
+                      COMPILE)
+        hz = round(hz * 300e6 / bench.size("perf.data"))
 
     def figures(*command: Word) -> Figures:
         cost = bench.run(*command, output="stacks")

@@ -67,6 +67,7 @@ void rt_source_consume(struct rt_source *source)
             ring->memory.size < 16 * RELEASE_GRAIN || source->grows)
             rt_ring_release(ring, next->position);
         ring->tail = next->position;
+        __builtin_prefetch(ring->memory.data + ((next->position + 64) & (ring->memory.size - 1)));
     }
 }
 
@@ -100,10 +101,10 @@ static uint64_t relieving_horizon(const struct rt_source *source, uint64_t horiz
     return horizon;
 }
 
-static struct rt_contender contender_of(const struct rt_source *source, size_t index)
+static uint64_t oldest_time(const struct rt_source *source)
 {
     const struct rt_indexed *oldest = rt_source_peek(source);
-    return (struct rt_contender){oldest ? RT_MIN(oldest->time, NEVER - 1) : NEVER, index};
+    return oldest ? RT_MIN(oldest->time, NEVER - 1) : NEVER;
 }
 
 /* Which ring comes next cannot be predicted, so this has no branch. */
@@ -116,20 +117,21 @@ static struct rt_contender winner_of(struct rt_contender a, struct rt_contender 
 
 int rt_merge_scan(struct rt_merge *merge, uint64_t horizon)
 {
+    merge->tournament.count = merge->entrants.count = 0;
+    rt_vector_each(source, &merge->sources) {
+        RT_TRY(rt_source_scan(*source, true));
+        horizon = relieving_horizon(*source, horizon);
+        if (rt_source_peek(*source))
+            RT_TRY(rt_vector_push(&merge->entrants, *source));
+    }
     size_t leaves = 1;
-    while (leaves < merge->sources.count)
+    while (leaves < merge->entrants.count)
         leaves *= 2;
-    merge->tournament.count = 0;
     RT_TRY(rt_vector_reserve(&merge->tournament, 2 * leaves));
     struct rt_contender *places = merge->tournament.items;
-    for (size_t i = 0; i < merge->sources.count; i++) {
-        struct rt_source *source = merge->sources.items[i];
-        RT_TRY(rt_source_scan(source, true));
-        horizon = relieving_horizon(source, horizon);
-        places[leaves + i] = contender_of(source, i);
-    }
-    for (size_t i = merge->sources.count; i < leaves; i++)
-        places[leaves + i] = (struct rt_contender){NEVER, i};
+    for (size_t i = 0; i < leaves; i++)
+        places[leaves + i] = (struct rt_contender){
+            i < merge->entrants.count ? oldest_time(merge->entrants.items[i]) : NEVER, i};
     for (size_t at = leaves - 1; at > 0; at--)
         places[at] = winner_of(places[2 * at], places[2 * at + 1], false);
     merge->tournament.count = 2 * leaves;
@@ -141,7 +143,7 @@ bool rt_merge_peek(struct rt_merge *merge, struct rt_merged *merged)
 {
     if (merge->tournament.count == 0 || merge->tournament.items[1].time > merge->horizon)
         return false;
-    struct rt_source *source = merge->sources.items[merge->tournament.items[1].source];
+    struct rt_source *source = merge->entrants.items[merge->tournament.items[1].source];
     const struct rt_indexed *entry = &source->index.items[source->first];
     *merged = (struct rt_merged){
         .source = source,
@@ -157,10 +159,10 @@ void rt_merge_consume(struct rt_merge *merge)
 {
     struct rt_contender *places = merge->tournament.items;
     struct rt_contender rising = places[1];
-    struct rt_source *source = merge->sources.items[rising.source];
+    struct rt_source *source = merge->entrants.items[rising.source];
     merge->newest = RT_MAX(merge->newest, rising.time);
     rt_source_consume(source);
-    rising = contender_of(source, rising.source);
+    rising.time = oldest_time(source);
     size_t at = merge->tournament.count / 2 + rising.source;
     for (; at > 1; at /= 2) {
         places[at] = rising;
@@ -181,5 +183,6 @@ uint64_t rt_merge_held_bytes(const struct rt_merge *merge)
 void rt_merge_free(struct rt_merge *merge)
 {
     rt_vector_free(&merge->sources);
+    rt_vector_free(&merge->entrants);
     rt_vector_free(&merge->tournament);
 }

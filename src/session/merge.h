@@ -63,13 +63,15 @@ void rt_source_free(struct rt_source *source);
 
 struct rt_contender {
     uint64_t time;
-    /* An index into `sources`. The lower one wins a tie. */
+    /* An index into `entrants`. The lower one wins a tie. */
     size_t source;
 };
 
 /* All zeros is a merge of no rings. */
 struct rt_merge {
     RT_VECTOR(struct rt_source *) sources;
+    /* Those that had records at the last scan, in the same order. */
+    RT_VECTOR(struct rt_source *) entrants;
     /* The winner is at 1, the two that met for place N at 2N and 2N + 1, and the rings at the end.
      */
     RT_VECTOR(struct rt_contender) tournament;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/map.h"
+#include "base/sort.h"
 #include "event/cpus.h"
 #include "harness.h"
 
@@ -166,4 +167,30 @@ TEST(a_cpu_list_gives_each_cpu_once_in_rising_order)
     assert_memory_equal(cpus.items, ((int[]){0, 1, 2, 8}), 4 * sizeof(int));
     for (size_t i = 0; i < RT_COUNT(bad); i++)
         assert_fails(rt_cpus_parse(bad[i], &cpus, &rig.error), EINVAL, "not a list of CPUs");
+}
+
+TEST(sorting_by_a_key_keeps_equal_keys_in_order)
+{
+    struct item {
+        size_t born;
+        uint64_t key;
+    };
+    static const uint64_t masks[] = {0, 0xf, 0xff0000, UINT64_C(0xc000000000000003), UINT64_MAX};
+    uint64_t random = 1;
+    for (size_t m = 0; m < sizeof masks / sizeof *masks; m++) {
+        RT_SCOPED_VECTOR RT_VECTOR(struct item) items = {0};
+        size_t births = 0;
+        for (size_t i = 0; i < 5000; i++) {
+            random = random * 6364136223846793005 + 1442695040888963407;
+            assert_ok(rt_vector_push(&items, (struct item){i, (random ^ random >> 32) & masks[m]}));
+            births += i * i;
+        }
+        assert_ok(rt_vector_sort_by(&items, key));
+        rt_vector_each(item, &items) {
+            births -= item->born * item->born;
+            assert_true(item == items.items || item[-1].key < item->key ||
+                        (item[-1].key == item->key && item[-1].born < item->born));
+        }
+        assert_int_equal(births, 0);
+    }
 }
