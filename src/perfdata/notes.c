@@ -37,6 +37,7 @@ enum cause {
     DIFFERENT,
     UNPROVEN,
     UNREADABLE,
+    SHORTAGE,
     CAUSE_COUNT
 };
 
@@ -45,6 +46,8 @@ static enum cause cause_of(const struct rt_module *module)
     const int failure = module->object && module->object->stale ? -ESTALE : module->failure;
     if (failure == -ENOENT || failure == -ENOTDIR)
         return MISSING;
+    if (rt_is_shortage(failure))
+        return SHORTAGE;
     if (failure == RT_RECORDED_DIFFERS || failure == RT_RECORDED_TOO_NEW)
         return DIFFERENT;
     return failure == RT_RECORDED_UNPROVEN ? UNPROVEN : failure ? UNREADABLE : CAUSE_COUNT;
@@ -58,6 +61,7 @@ static int note_modules(struct rt_builder *builder, enum cause cause)
         [DIFFERENT] = "not the same here as when recorded",
         [UNPROVEN] = "not known to be the same here, for lack of a build id",
         [UNREADABLE] = "here, but not readable as ELF",
+        [SHORTAGE] = "not read, for lack of memory or descriptors",
     };
     char paths[PATHS_IN_A_NOTE * 256] = "";
     size_t count = 0;
