@@ -56,8 +56,10 @@ class Interface(OutsideCase):
         for library, headers in (("libringtail.so", core), ("libringtail-profile.so", profile)):
             with self.subTest(library):
                 exported = set(self.defined_in(library, "--dynamic", "--with-symbol-versions"))
-                self.assertEqual({symbol for symbol in exported if symbol[0] != "A"},
-                                 {("T", f"{name}@@RINGTAIL_1")
+                # A function that a later release added has that release's version.
+                self.assertEqual({(kind, re.sub(r"@@RINGTAIL_\d+$", "@@RINGTAIL", name))
+                                  for kind, name in exported if kind != "A"},
+                                 {("T", f"{name}@@RINGTAIL")
                                   for name in self.declared_in(headers)})
 
     def test_every_external_name_of_the_archives_has_a_prefix(self):
