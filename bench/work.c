@@ -20,6 +20,7 @@ static void require(int holds)
         exit(1);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): it is here to make a deep stack */
 static __attribute__((noinline)) void spin_at(int depth)
 {
     if (depth)

@@ -97,6 +97,7 @@ static OWN_FRAME void wait_on_pipe(void)
 }
 
 /* It leaves return addresses on the stack, for the next function's frame to hold. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static OWN_FRAME int litter(int depth)
 {
     return depth ? litter(depth - 1) + 1 : 0;
