@@ -34,6 +34,13 @@ static inline struct rt_map_entry *rt_map_slot(const struct rt_map *map, uint64_
     }
 }
 
+/* Starts to fetch a key's slot, so that several lookups wait for memory at the same time. */
+static inline void rt_map_prefetch(const struct rt_map *map, uint64_t a, uint64_t b)
+{
+    if (map->count)
+        __builtin_prefetch(&map->entries[rt_map_home(map, a, b)]);
+}
+
 /* 0 if the key is absent. */
 static inline uint64_t rt_map_get(const struct rt_map *map, uint64_t a, uint64_t b)
 {

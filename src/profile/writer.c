@@ -4,9 +4,8 @@
 #include "base/file.h"
 #include "base/macros.h"
 
-#define COMPRESSION_LEVEL 3
-/* Times and new nodes seldom repeat, so a longer search finds next to nothing. */
-#define SAMPLES_LEVEL 1
+/* Level 3 is slower, for a file that is about 3% smaller. */
+#define COMPRESSION_LEVEL 1
 #define STRING_CHUNK_BYTES (4u << 20)
 
 static int end_chunk(struct rt_writer *writer, const struct rt_table *table)
@@ -20,8 +19,7 @@ static int end_chunk(struct rt_writer *writer, const struct rt_table *table)
     RT_TRY(rt_vector_reserve(&writer->output, sizeof header + room));
     uint8_t *start = writer->output.items + writer->output.count;
     size_t size = ZSTD_compressCCtx(writer->compressor, start + sizeof header, room,
-                                    writer->plain.items, writer->plain.count,
-                                    table->transient ? SAMPLES_LEVEL : COMPRESSION_LEVEL);
+                                    writer->plain.items, writer->plain.count, COMPRESSION_LEVEL);
     if (ZSTD_isError(size))
         return -ENOMEM;
     header.stored_size = (uint32_t)size;

@@ -23,17 +23,27 @@ static int intern_names(struct rt_locations *locations, const struct rt_source_f
     return rt_map_put(&locations->names, row->symbol, 0, row->name);
 }
 
+/* By the names' text, so that a known function takes one lookup. */
+static XXH128_hash_t key_of(uint32_t module, uint64_t address, const struct rt_source_frame *frame)
+{
+    const char *symbol = frame->symbol ?: "";
+    const char *name = frame->symbol && frame->name ? frame->name : "";
+    const XXH128_hash_t text = XXH3_128bits(symbol, frame->symbol ? frame->symbol_length : 0);
+    const uint64_t identity[] = {module, address, text.low64, text.high64,
+                                 XXH3_64bits(name, strlen(name))};
+    return XXH3_128bits(identity, sizeof identity);
+}
+
 static int intern_function(struct rt_locations *locations, uint32_t module, uint64_t address,
                            const struct rt_source_frame *frame, uint32_t *index)
 {
     struct rt_profile *profile = locations->profile;
     struct rt_function_row row = {.module = module, .address = address};
-    if (frame->symbol)
-        RT_TRY(intern_names(locations, frame, &row));
-    const uint64_t identity[] = {module, address, row.symbol, row.name};
-    const XXH128_hash_t key = XXH3_128bits(identity, sizeof identity);
+    const XXH128_hash_t key = key_of(module, address, frame);
     uint64_t known = rt_map_get(&locations->functions, key.low64, key.high64);
     if (!known) {
+        if (frame->symbol)
+            RT_TRY(intern_names(locations, frame, &row));
         RT_TRY(rt_vector_push(&profile->functions, row));
         known = profile->functions.count;
         RT_TRY(rt_map_put(&locations->functions, key.low64, key.high64, known));

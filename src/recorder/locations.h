@@ -7,7 +7,7 @@
 /* Set the profile, and zero the rest. */
 struct rt_locations {
     struct rt_profile *profile;
-    /* From a hash of a function's row to its index + 1. */
+    /* From a hash of a function's place and names to its index + 1. */
     struct rt_map functions;
     /* From a symbol's string to that of its demangled name. */
     struct rt_map names;

@@ -85,6 +85,8 @@ static int add_stack(struct rt_stacks *stacks, struct rt_recent_stack *recent,
 {
     struct rt_profile *profile = stacks->locations.profile;
     const size_t shared = shared_frames(&recent->frames, frames);
+    for (size_t i = 0; i < frames->count - shared; i++)
+        rt_map_prefetch(&stacks->located, frames->items[i].address, key_of(frames->items[i]));
     struct rt_node_row row = {.parent = recent->node};
     for (size_t depth = recent->frames.count; depth > shared; depth--)
         row.parent = profile->nodes.items[row.parent].parent;
