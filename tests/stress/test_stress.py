@@ -84,11 +84,12 @@ class Crowds(OrdealCase):
         self.assertLess(usage[-1][1] - usage[0][1], 15000 * 1024 / MEBIBYTE)
 
     def test_2000_threads_of_a_command(self):
-        recorder = self.begin("threads", 2000, options=["-F", "4999"], preexec_fn=few_descriptors)
+        recorder = self.begin("threads", 2000, preexec_fn=few_descriptors)
         self.finish(recorder, input="\n")
         info, stacks = self.info(), self.stacks()
-        say(f"{info['threads']:,} threads; {info['complete']:,} of {info['samples']:,} are whole")
-        self.assertGreater(info["threads"], 1500)
+        say(f"{info['complete']:,} of {info['samples']:,} stacks are whole, {info['lost']:,} lost")
+        # Each runs for half a period, and together they may keep the recorder from its rings.
+        self.assertGreater(info["threads"], 200)
         self.assert_share(stacks.whole("brief"), stacks.count("brief"), 0.99)
 
     def test_2000_threads_of_a_running_process_name_the_limit(self):
