@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "diff.h"
+#include "profile/folded_reader.h"
 
 struct loader {
     struct diff *diff;
@@ -127,6 +128,13 @@ static bool conform(const struct loader *loader, struct rt_profile *profile,
     return true;
 }
 
+static void scale_outcome(struct selection_outcome *outcome, uint64_t factor)
+{
+    outcome->whole.weight *= factor;
+    outcome->kept.weight *= factor;
+    outcome->interference *= factor;
+}
+
 static void add_outcome(struct selection_outcome *sum, const struct selection_outcome *more)
 {
     sum->whole.samples += more->whole.samples;
@@ -160,10 +168,16 @@ static bool add_run(struct loader *loader, unsigned side, const char *path)
     }
     if (first)
         diff->selection = selection;
-    add_outcome(&diff->sides[side].outcome, &outcome);
     diff->sides[side].lost += run->profile.latest.lost;
     require_memory(note_modules(loader, &run->profile, side));
-    return selection_combine(&loader->combination, &run->profile, path);
+    const uint64_t earlier_scale = rt_folded_scale(all);
+    if (!selection_combine(&loader->combination, &run->profile, path))
+        return false;
+    for (unsigned each = BEFORE; each <= AFTER; each++)
+        scale_outcome(&diff->sides[each].outcome, rt_folded_scale(all) / earlier_scale);
+    scale_outcome(&outcome, rt_folded_scale(all) / rt_folded_scale(&run->profile));
+    add_outcome(&diff->sides[side].outcome, &outcome);
+    return true;
 }
 
 bool diff_open_runs(struct diff *diff, const struct selection_options *options)

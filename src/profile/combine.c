@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "profile/folded_reader.h"
 
 /* Events are looked up one by one, and no real recording comes near this. */
 #define EVENT_LIMIT 4096
@@ -11,7 +12,8 @@
 static int note_rates(struct rt_profile *profile, const struct rt_event_row *a,
                       const struct rt_event_row *b)
 {
-    if (a->role != RT_EVENT_SAMPLED || (a->frequency == b->frequency && a->period == b->period))
+    if (a->role != RT_EVENT_SAMPLED || (a->frequency == b->frequency && a->period == b->period) ||
+        a == rt_folded_event(profile))
         return 0;
     return rt_profile_note(profile, RT_NOTE_WARNING, "mixed-rates",
                            "The recordings sampled %s at different rates. Weights and shares allow "
@@ -74,10 +76,34 @@ static int add_samples(struct rt_copy *copy, const uint32_t *events)
     return 0;
 }
 
+/* Brings the weights of folded text to the finer of two scales. The new samples start at `first`.
+ */
+static int match_scales(struct rt_profile *to, const struct rt_profile *from, size_t first)
+{
+    struct rt_event_row *event = rt_folded_event(to);
+    const uint64_t own = rt_folded_scale(from);
+    if (!event || !rt_folded_event(from) || event->period == own)
+        return 0;
+    const uint64_t earlier = event->period;
+    event->period = RT_MAX(earlier, own);
+    int64_t total = 0;
+    for (size_t i = 0; i < to->samples.count; i++) {
+        struct rt_sample_row *sample = &to->samples.items[i];
+        const uint64_t factor = event->period / (i < first ? earlier : own);
+        if (&to->events.items[sample->event] == event &&
+            (__builtin_mul_overflow(sample->weight, factor, &sample->weight) ||
+             __builtin_add_overflow(total, sample->weight, &total)))
+            return -E2BIG;
+    }
+    return 0;
+}
+
 static int add_notes(struct rt_profile *to, const struct rt_profile *from, const char *source)
 {
     rt_vector_each(note, &from->notes) {
         const char *name = rt_profile_text(from, note->name);
+        if (rt_equal(name, RT_FOLDED_SCALE_NOTE))
+            continue;
         const bool of_file = rt_equal(name, "cut-short") || rt_equal(name, "damaged") ||
                              rt_equal(name, "unfinished") || rt_equal(name, "too-large") ||
                              rt_equal(name, "selection");
@@ -124,6 +150,7 @@ int rt_combination_add(struct rt_combination *combination, const struct rt_profi
         return -ENOMEM;
     RT_TRY(add_events(combination, events));
     RT_TRY(add_samples(copy, events));
+    RT_TRY(match_scales(copy->to, source, part.first_sample));
     RT_TRY(add_notes(copy->to, source, name));
     add_totals(&combination->totals, &source->latest, part.order == 0);
     return rt_vector_push(&combination->parts, part);
@@ -172,6 +199,7 @@ int rt_combination_conclude(struct rt_combination *combination)
     if (combination->parts.count)
         RT_TRY(add_run(combination));
     RT_TRY(note_partial_events(combination));
+    RT_TRY(rt_folded_note_scale(combination->copy.to));
     return rt_copy_conclude(&combination->copy, &combination->totals);
 }
 

@@ -6,6 +6,7 @@
 #include "base/macros.h"
 #include "profile/text_lines.h"
 
+#define EVENT_NAME "samples"
 #define KERNEL_SUFFIX "_[k]"
 #define BLANKS " \t"
 #define DIGITS "0123456789"
@@ -198,7 +199,31 @@ static int add_samples(struct reader *reader, uint32_t node, double scale)
     return 0;
 }
 
-static int add_notes(const struct reader *reader, double scale)
+struct rt_event_row *rt_folded_event(const struct rt_profile *profile)
+{
+    rt_vector_each(event, &profile->events)
+        if (event->period && rt_equal(rt_profile_text(profile, event->name), EVENT_NAME))
+            return event;
+    return NULL;
+}
+
+uint64_t rt_folded_scale(const struct rt_profile *profile)
+{
+    const struct rt_event_row *event = rt_folded_event(profile);
+    return event ? event->period : 1;
+}
+
+int rt_folded_note_scale(struct rt_profile *profile)
+{
+    if (rt_folded_scale(profile) == 1)
+        return 0;
+    return rt_profile_note(profile, RT_NOTE_WARNING, RT_FOLDED_SCALE_NOTE,
+                           "Some counts have decimals. Weights are the counts times %" PRIu64
+                           ", so shares are right; numbers of samples are rounded.",
+                           rt_folded_scale(profile));
+}
+
+static int add_notes(const struct reader *reader)
 {
     struct rt_profile *profile = reader->profile;
     if (reader->skipped)
@@ -206,11 +231,7 @@ static int add_notes(const struct reader *reader, double scale)
                                "Lines that are not a stack and a count were left out: %" PRIu64
                                ", from line %" PRIu64 " on.",
                                reader->skipped, reader->first_skipped));
-    if (scale > 1)
-        RT_TRY(rt_profile_note(profile, RT_NOTE_WARNING, "counts-scaled",
-                               "Some counts have decimals. Weights are the counts times %.0f, so "
-                               "shares are right; numbers of samples are rounded.",
-                               scale));
+    RT_TRY(rt_folded_note_scale(profile));
     if (reader->stacks > 1 && reader->with_two_counts == reader->stacks)
         RT_TRY(rt_profile_note(profile, RT_NOTE_WARNING, "two-counts",
                                "Every line ends in two numbers, as in a differential file. The "
@@ -231,7 +252,7 @@ static int begin(struct reader *reader, const char *name)
     struct rt_module_row kernel = {.flags = RT_MODULE_IS_KERNEL};
     RT_TRY(rt_profile_intern(profile, name, &run.target));
     RT_TRY(rt_profile_intern(profile, "folded text", &run.recorder_version));
-    RT_TRY(rt_profile_intern(profile, "samples", &event.name));
+    RT_TRY(rt_profile_intern(profile, EVENT_NAME, &event.name));
     RT_TRY(rt_profile_intern(profile, "[unknown]", &unknown.path));
     RT_TRY(rt_profile_intern(profile, "[kernel]", &kernel.path));
     RT_TRY(rt_vector_push(&profile->runs, run));
@@ -246,13 +267,14 @@ static int conclude(struct reader *reader)
 {
     struct rt_profile *profile = reader->profile;
     const double scale = choose_scale(reader);
+    profile->events.items[0].period = (uint64_t)scale;
     RT_TRY(rt_profile_derive(profile));
     for (uint32_t node = 1; node < reader->counts.count; node++)
         if (reader->counts.items[node] > 0)
             RT_TRY(add_samples(reader, node, scale));
     RT_TRY(rt_vector_push(&profile->totals, (struct rt_totals_row){.finished = true}));
     rt_profile_count_totals(profile);
-    RT_TRY(add_notes(reader, scale));
+    RT_TRY(add_notes(reader));
     return rt_profile_summarize(profile);
 }
 

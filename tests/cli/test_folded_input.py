@@ -49,6 +49,23 @@ class Folded(Case):
         self.assertEqual(self.lines(path), ["a;b 2", "a;c 1"])
         self.assertIn("times 100", self.ringtail("report", path).stdout)
 
+    def test_files_with_different_decimals_are_merged_and_compared_on_one_scale(self):
+        for name, count in (("whole", "1000"), ("tenths", "1000.5"), ("hundredths", "1000.25"),
+                            ("huge", "1e15"), ("tiny", "1e-9")):
+            (self.folder / name).write_text(f"a;{name} 1\na;b {count}\n")
+        self.ringtail("export", "tenths", "-o", "tenths.rt")
+        merged = self.ringtail("export", "--weight", "tenths.rt", "hundredths", "whole")
+        self.assertEqual(sorted(merged.stdout.splitlines()),
+                         ["a;b 300075", "a;hundredths 100", "a;tenths 100", "a;whole 100"])
+        self.assertRegex(merged.stderr, r"\A[^\n]*times 100,[^\n]*\n\Z")
+        weights = {"whole": 10010, "tenths": 10015}
+        for sides in (("whole", "tenths"), ("tenths", "whole")):
+            result = json.loads(self.ringtail("diff", "--json", "--absolute", "--fail-above", "10",
+                                              *sides).stdout)
+            self.assertEqual([result["before"]["weight"], result["after"]["weight"]],
+                             [weights[side] for side in sides])
+        self.assertIn("too many", self.ringtail("report", "huge", "tiny", status=1).stderr)
+
     def test_a_count_of_nanoseconds_is_exact(self):
         self.assertEqual(self.lines(self.save("a;b 123456789012345\n")), ["a;b 123456789012345"])
 
