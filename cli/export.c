@@ -123,7 +123,7 @@ static struct request parse(int argc, char **argv)
     for (int option;
          (option = next_option(command, argc, argv, "i:o:" SELECTION_LETTERS, options)) != -1;) {
         if (option == 'i')
-            selection_add_path(&request.selection, optarg);
+            request.selection.input_path = optarg;
         else if (option == 'o')
             request.output = optarg;
         else if (option == OPTION_FORMAT)

@@ -79,7 +79,7 @@ static struct request parse(int argc, char **argv)
     for (int option;
          (option = next_option(command, argc, argv, "i:n:" SELECTION_LETTERS, options)) != -1;) {
         if (option == 'i')
-            selection_add_path(&request.selection, optarg);
+            request.selection.input_path = optarg;
         else if (option == 'n')
             limit = optarg;
         else if (option == OPTION_MIN_PERCENT)

@@ -55,6 +55,8 @@ enum {
 /* All zeros selects everything. */
 struct selection_options {
     struct input_options input;
+    /* The last -i, which replaces any before it. */
+    const char *input_path;
     RT_VECTOR(const char *) paths;
     const char *event;
     /* Without `event`, this one if the recording has it. */
@@ -70,8 +72,7 @@ enum rt_view selection_view_named(const char *name);
 /* Gives false if the option is not one of these. A bad value exits. */
 bool selection_take_option(struct selection_options *options, const struct command *command,
                            int option);
-void selection_add_path(struct selection_options *options, const char *path);
-/* Adds the arguments that are left after the options, or the default if there is no path at all. */
+/* Adds -i and the arguments that are left after the options, or else the default. */
 void selection_add_paths(struct selection_options *options, char **rest);
 /* A scope guard. */
 void selection_options_free(struct selection_options *options);

@@ -126,17 +126,19 @@ bool selection_take_option(struct selection_options *options, const struct comma
     return true;
 }
 
-void selection_add_path(struct selection_options *options, const char *path)
+static void add_path(struct selection_options *options, const char *path)
 {
     require_memory(rt_vector_push(&options->paths, path));
 }
 
 void selection_add_paths(struct selection_options *options, char **rest)
 {
+    if (options->input_path)
+        add_path(options, options->input_path);
     for (; *rest; rest++)
-        selection_add_path(options, *rest);
+        add_path(options, *rest);
     if (options->paths.count == 0)
-        selection_add_path(options, RT_DEFAULT_RECORDING);
+        add_path(options, RT_DEFAULT_RECORDING);
 }
 
 void selection_options_free(struct selection_options *options)

@@ -178,6 +178,11 @@ class Merging(Selecting):
         made.rows["GAPS"].append((start + MS, 0, 3))
         made.save(self.folder / path)
 
+    def test_a_later_input_option_replaces_an_earlier_one(self):
+        self.make("a.rt", "first", 5 * SECOND, 1000 * SECOND)
+        self.assertEqual(self.folded("-i", "absent.rt", "-i", "a.rt"), {"t;main;first": 100})
+        self.assertEqual(self.report("-i", "absent.rt", "-i", "a.rt")["samples"], 100)
+
     def test_sums_and_losses_add_up(self):
         self.make("a.rt", "first", 5 * SECOND, 1000 * SECOND)
         self.assertEqual(self.folded("a.rt", "-i", "a.rt", "a.rt"), {"t;main;first": 300})
