@@ -110,7 +110,13 @@ static bool conform(const struct loader *loader, struct rt_profile *profile,
     const bool clocks = event->unit == RT_UNIT_NANOSECONDS && wanted->unit == event->unit;
     const bool alike = clocks || input_event_is_called(name, wanted_name) ||
                        input_event_is_called(wanted_name, name);
-    if (!alike || event->unit != wanted->unit || !event->leader != !wanted->leader) {
+    if (alike && !event->leader != !wanted->leader) {
+        say("%s follows a group's leader in %s, but has samples of its own in %s; record both "
+            "with the same -e",
+            name, event->leader ? path : first, event->leader ? first : path);
+        return false;
+    }
+    if (!alike || event->unit != wanted->unit) {
         const bool timed = rt_profile_span(profile).timed;
         say("%s in %s cannot be compared with %s in %s%s", wanted_name, first, name, path,
             timed == loader->combination.parts.items[0].span.timed

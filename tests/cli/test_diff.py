@@ -168,6 +168,10 @@ class Changes(Comparing):
         made.event("page-faults", COUNT)
         made.run(made.thread(1, 1, "t"), 5, "main", weight=1)
         made.save(self.folder / "faults.rt")
+        self.make("group.rt", STAGES, more=lambda made: made.counter(
+            0, made.event("page-faults", COUNT, leader=0), 3))
+        self.assertIn("leader in group.rt, but has samples of its own in faults.rt",
+                      self.ringtail("diff", "faults.rt", "group.rt", status=1).stderr)
         self.make("none.rt", {})
         (self.folder / "empty").mkdir()
         (self.folder / "b.folded").write_text("main;load 400\n")
