@@ -66,7 +66,7 @@ static bool explains(const struct change *part, const struct change *whole)
 }
 
 /* An order without cycles, so that two functions that call each other do not both go unlisted. */
-static bool is_below(const struct rt_tree *tree, const uint32_t *firsts, const struct rt_call *call)
+static bool is_below(const struct rt_tree *tree, const uint32_t *firsts, const struct rt_edge *call)
 {
     const uint64_t caller = tree->entries.items[call->caller].total;
     const uint64_t callee = tree->entries.items[call->callee].total;
@@ -89,7 +89,7 @@ int diff_conclude(struct diff *diff)
         return -ENOMEM;
     for (uint32_t i = (uint32_t)tree->branches.count - 1; i > 0; i--)
         firsts[tree->branches.items[i].entry] = i;
-    RT_SCOPED_VECTOR rt_calls calls = {0};
+    RT_SCOPED_VECTOR rt_edges calls = {0};
     RT_TRY(rt_tree_calls(tree, &calls));
     rt_vector_each(call, &calls) {
         struct change *caller = &diff->totals[call->caller];

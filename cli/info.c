@@ -4,6 +4,7 @@
 #include "export/json.h"
 #include "input.h"
 #include "quality.h"
+#include "selection_json.h"
 
 enum {
     OPTION_JSON = OPTION_AFTER_INPUT
@@ -57,20 +58,12 @@ static void put_events(struct rt_json *json, const struct rt_profile *profile)
     rt_json_close(json, ']');
 }
 
-static void put_notes(struct rt_json *json, const struct rt_profile *profile)
+static void put_fallbacks(struct rt_json *json, const struct rt_profile *profile)
 {
     rt_json_open(json, "fallbacks", '[');
     rt_vector_each(note, &profile->notes)
         if (note->kind == RT_NOTE_FALLBACK)
             rt_json_string(json, NULL, rt_profile_text(profile, note->name));
-    rt_json_close(json, ']');
-    rt_json_open(json, "notes", '[');
-    rt_vector_each(note, &profile->notes) {
-        rt_json_open(json, NULL, '{');
-        rt_json_string(json, "name", rt_profile_text(profile, note->name));
-        rt_json_string(json, "text", rt_profile_text(profile, note->text));
-        rt_json_close(json, '}');
-    }
     rt_json_close(json, ']');
 }
 
@@ -132,6 +125,7 @@ static void print_json(const struct rt_profile *profile, uint64_t processes, uin
     rt_json_unsigned(&json, "start_unix_ns", run.start_wall_time);
     rt_json_unsigned(&json, "duration_ns", profile->latest.duration_ns);
     put_quality(&json, profile);
+    put_fallbacks(&json, profile);
     put_notes(&json, profile);
     put_events(&json, profile);
     rt_json_unsigned(&json, "processes", processes);
@@ -192,7 +186,7 @@ static void print_text(const struct rt_profile *profile, const char *path, uint6
             printf(", %s lost", grouped(profile->tallies.items[i].lost).text);
         putchar('\n');
     }
-    if (profile->threads.count != 1 || profile->threads.items[0].tid != -1) {
+    if (rt_profile_has_threads(profile)) {
         print_label(stdout, "sampled");
         printf("%s thread%s in %s process%s\n", grouped(threads).text, plural(threads),
                grouped(processes).text, processes == 1 ? "" : "es");

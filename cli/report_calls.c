@@ -7,7 +7,7 @@ struct neighbours {
     const char *heading;
     const char *key;
     /* Turned so that `caller` is the function asked about, and sorted by it, heaviest first. */
-    rt_calls calls;
+    rt_edges calls;
 };
 
 static void neighbours_free(struct neighbours *neighbours)
@@ -17,8 +17,8 @@ static void neighbours_free(struct neighbours *neighbours)
 
 static int compare_calls(const void *left, const void *right)
 {
-    const struct rt_call *a = left;
-    const struct rt_call *b = right;
+    const struct rt_edge *a = left;
+    const struct rt_edge *b = right;
     if (a->caller != b->caller)
         return RT_COMPARE(a->caller, b->caller);
     return a->total != b->total ? RT_COMPARE(b->total, a->total) : RT_COMPARE(a->callee, b->callee);
@@ -38,7 +38,7 @@ static void put_neighbours(const struct report *report, const struct neighbours 
     const size_t count = find_calls(neighbours, entry, &first);
     rt_json_open(json, neighbours->key, '[');
     for (size_t i = first; neighbours->calls.items && i < first + count; i++) {
-        const struct rt_call *call = &neighbours->calls.items[i];
+        const struct rt_edge *call = &neighbours->calls.items[i];
         rt_json_open(json, NULL, '{');
         rt_json_string(json, "name", report->tree.entries.items[call->callee].name);
         rt_json_string(json, "module", report->tree.entries.items[call->callee].module);
@@ -79,7 +79,7 @@ static void print_neighbours(const struct report *report, const struct neighbour
     if (own)
         add_row(&table, report, of, own, "[self]", "");
     for (size_t i = first; neighbours->calls.items && i < first + shown; i++) {
-        const struct rt_call *call = &neighbours->calls.items[i];
+        const struct rt_edge *call = &neighbours->calls.items[i];
         const struct rt_entry *entry = &report->tree.entries.items[call->callee];
         add_row(&table, report, of, call->total, entry->name, entry->module);
     }
@@ -95,7 +95,7 @@ int print_calls(const struct report *report, struct rt_json *json)
     RT_TRY(rt_tree_calls(&report->tree, &callees.calls));
     rt_vector_each(call, &callees.calls)
         RT_TRY(rt_vector_push(&callers.calls,
-                              (struct rt_call){call->callee, call->caller, call->total}));
+                              (struct rt_edge){call->callee, call->caller, call->total}));
     rt_vector_sort(&callers.calls, compare_calls);
     rt_vector_sort(&callees.calls, compare_calls);
     const size_t shown = RT_MIN(report->limit, report->shares.count);

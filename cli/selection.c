@@ -9,11 +9,6 @@ struct ringtail_recording *selection_new_recording(void)
     return recording;
 }
 
-static bool has_threads(const struct rt_profile *profile)
-{
-    return profile->threads.count != 1 || profile->threads.items[0].tid != -1;
-}
-
 static bool is_condensed(const struct rt_profile *profile)
 {
     return profile->sample_count > profile->samples.count;
@@ -31,7 +26,7 @@ static bool can_filter(const struct rt_filter *filter, const struct rt_profile *
         say("warning: samples of %s were merged to save memory, so --time is only roughly right",
             name);
     rt_vector_each(criterion, &filter->criteria) {
-        if (criterion->kind <= RT_BY_THREAD && !has_threads(profile)) {
+        if (criterion->kind <= RT_BY_THREAD && !rt_profile_has_threads(profile)) {
             say("%s has no processes or threads to select. If its stacks start with their names, "
                 "give --focus.",
                 name);

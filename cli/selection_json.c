@@ -11,11 +11,8 @@ void put_selection(struct rt_json *json, const struct rt_profile *profile,
     rt_json_string(json, "selection", filter);
 }
 
-void put_losses(struct rt_json *json, const struct rt_profile *profile)
+void put_notes(struct rt_json *json, const struct rt_profile *profile)
 {
-    rt_json_unsigned(json, "lost", profile->latest.lost);
-    rt_json_unsigned(json, "truncated_samples", rt_profile_truncated(profile));
-    rt_json_unsigned(json, "unsampled_cpu_ns", profile->latest.unsampled_cpu_ns);
     rt_json_open(json, "notes", '[');
     rt_vector_each(note, &profile->notes) {
         rt_json_open(json, NULL, '{');
@@ -24,4 +21,12 @@ void put_losses(struct rt_json *json, const struct rt_profile *profile)
         rt_json_close(json, '}');
     }
     rt_json_close(json, ']');
+}
+
+void put_losses(struct rt_json *json, const struct rt_profile *profile)
+{
+    rt_json_unsigned(json, "lost", profile->latest.lost);
+    rt_json_unsigned(json, "truncated_samples", rt_profile_truncated(profile));
+    rt_json_unsigned(json, "unsampled_cpu_ns", profile->latest.unsampled_cpu_ns);
+    put_notes(json, profile);
 }

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/macros.h"
 
-int rt_tree_calls(const struct rt_tree *tree, rt_calls *calls)
+int rt_tree_calls(const struct rt_tree *tree, rt_edges *calls)
 {
     RT_SCOPED(rt_map_free) struct rt_map known = {0};
     /* How often each call is on the path from the root. No two first appear at one branch. */
@@ -14,7 +14,7 @@ int rt_tree_calls(const struct rt_tree *tree, rt_calls *calls)
         const struct rt_branch *branch = &tree->branches.items[walk.branch];
         if (branch->parent == 0)
             continue;
-        const struct rt_call call = {tree->branches.items[branch->parent].entry, branch->entry};
+        const struct rt_edge call = {tree->branches.items[branch->parent].entry, branch->entry};
         uint64_t number = rt_map_get(&known, call.caller, call.callee);
         if (!number) {
             RT_TRY(rt_vector_push(calls, call));

@@ -3,7 +3,7 @@
 
 #include "profile/tree.h"
 
-struct rt_call {
+struct rt_edge {
     /* Entries of the tree. The caller may be "[truncated]". */
     uint32_t caller;
     uint32_t callee;
@@ -11,7 +11,7 @@ struct rt_call {
     uint64_t total;
 };
 
-typedef RT_VECTOR(struct rt_call) rt_calls;
+typedef RT_VECTOR(struct rt_edge) rt_edges;
 
 /* Fills an empty `calls`, in the order of their first appearance. */
-int rt_tree_calls(const struct rt_tree *tree, rt_calls *calls);
+int rt_tree_calls(const struct rt_tree *tree, rt_edges *calls);

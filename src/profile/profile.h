@@ -297,3 +297,9 @@ static inline uint64_t rt_profile_truncated(const struct rt_profile *profile)
 
 /* Why stacks end this way, and what helps, as a phrase. */
 const char *rt_stack_end_explain(unsigned end);
+
+/* Folded text has only one thread, which stands for none. */
+static inline bool rt_profile_has_threads(const struct rt_profile *profile)
+{
+    return profile->threads.count != 1 || profile->threads.items[0].tid != -1;
+}

@@ -126,8 +126,7 @@ static int find_base(struct builder *builder, const struct rt_sample_row *sample
 {
     const struct rt_profile *profile = builder->profile;
     /* Folded text has no threads, and must come out as it went in. */
-    const bool has_thread =
-        profile->threads.count > 1 || profile->threads.items[0].tid != -1 || !sample->node;
+    const bool has_thread = rt_profile_has_threads(profile) || !sample->node;
     uint32_t *of_thread = &builder->thread_branches[sample->thread];
     if (builder->selection->by_thread_name && has_thread && !*of_thread)
         RT_TRY(
