@@ -5,7 +5,7 @@ import json
 import made_up
 from support import Case
 
-MS = 10**6
+MS = made_up.MS
 LIBC = "/lib/libc.so.6"
 WRITE = (("write", LIBC), ("do_syscall_64", made_up.KERNEL), ("vfs_write", made_up.KERNEL))
 TRUNCATED = 2
@@ -18,16 +18,10 @@ class Inlined(tuple):
 
 
 class Recording(made_up.Recording):
-    """Its samples follow each other, a millisecond apart in each thread."""
+    """It takes inlined frames too, and ends with its last sample."""
 
-    def __init__(self, target="./program", start=made_up.START, unix_start=0):
-        super().__init__(target)
-        self.rows["RUNS"] = [(self._string(target), 0, 0, 0, start, unix_start)]
-        self.shift = start - made_up.START
-        self.ends = {}
-
-    def clock(self, name="cpu-clock", frequency=1000):
-        return self._add("EVTS", self._string(name), made_up.NANOSECONDS, 0, frequency, 0, 0)
+    def __init__(self, target="./program", **times):
+        super().__init__(target, **times)
 
     def waits(self):
         return [self.event(name, role=role) for role, name
@@ -44,16 +38,7 @@ class Recording(made_up.Recording):
                                               self._string(file), line)
         return self.known[frame]
 
-    def run(self, thread, count, *frames, event=0, weight=MS, end=0):
-        """Gives the last of the samples."""
-        for _ in range(count):
-            self.ends[thread] = self.ends.get(thread, 0) + weight
-            sample = self.sample(event, thread, self.shift + self.ends[thread], weight, frames, end)
-        return sample
-
     def save(self, path):
-        # Rows without a file and a line are shorter, and a table's columns have one length.
-        self.rows["LOCS"] = [(*row, 0, 0, 0, 0)[:5] for row in self.rows["LOCS"]]
         self.write(path, max(self.ends.values(), default=0) + 1)
 
 

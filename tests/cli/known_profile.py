@@ -1,10 +1,7 @@
 """A recording that has one of everything, for the tests of exports."""
 
-from collections import Counter
+from made_up import BLOCKED, COUNT, KERNEL, MS, PREEMPTED, Recording, table
 
-from made_up import BLOCKED, COUNT, KERNEL, NANOSECONDS, PREEMPTED, START, Recording, table
-
-MS = 10**6
 HOSTILE = b"a;b\"'\n</script>]]>&\x1b[2J\xff\xef\xbf\xbf"
 COPY_LIMIT = 2
 
@@ -18,13 +15,11 @@ FAULT = (0xffffffff81000000 - 2**64, ("page_fault", 0))
 
 class Shop(Recording):
     def __init__(self):
-        super().__init__("")
-        self.rows["RUNS"] = [(self._string(b"shop " + HOSTILE), 0, 0, 0, START, 17 * 10**17)]
+        super().__init__(b"shop " + HOSTILE, unix_start=17 * 10**17)
         self.program = self._add("MODS", self._string("/bin/shop"), self._string("ab00ff"), 0)
         self.kernel = self._add("MODS", self._string(KERNEL), 0, 1)
-        self.clock = self._add("EVTS", self._string("cpu-clock"), NANOSECONDS, 0, 1000, 0, 0)
-        self.faults = self.event("page-faults", COUNT, leader=self.clock)
-        self.elapsed = Counter()
+        self.cpu = self.clock()
+        self.faults = self.event("page-faults", COUNT, leader=self.cpu)
 
     def _location(self, frame):
         address, *functions = frame
@@ -39,9 +34,8 @@ class Shop(Recording):
     def spend(self, count, event, thread, frames, milliseconds=1, faults=0, end=0):
         """Each thread has a CPU of its own, and its samples follow one another without a pause."""
         for _ in range(count):
-            self.elapsed[thread] += milliseconds * MS
-            sample = self._add("SMPL", START + self.elapsed[thread], milliseconds * MS,
-                               self._stack(frames), thread, thread, event, end)
+            sample = self.run(thread, 1, *frames, event=event, weight=milliseconds * MS, end=end,
+                              cpu=thread)
             if faults:
                 self.counter(sample, self.faults, faults)
 
@@ -51,12 +45,12 @@ def write_known_profile(path):
     blocked = shop.event("blocked", role=BLOCKED)
     preempted = shop.event("preempted", role=PREEMPTED)
     first, second = shop.thread(70, 70, "shop"), shop.thread(70, 71, b"#" + HOSTILE)
-    shop.spend(6, shop.clock, first, [MAIN, TOTAL])
-    shop.spend(3, shop.clock, first, [MAIN, TOTAL, FAULT], faults=7)
+    shop.spend(6, shop.cpu, first, [MAIN, TOTAL])
+    shop.spend(3, shop.cpu, first, [MAIN, TOTAL, FAULT], faults=7)
     shop.spend(2, blocked, first, [MAIN, NAP], 40)
     shop.spend(1, preempted, first, [MAIN, TOTAL], 5)
-    shop.spend(1, shop.clock, first, [MAIN], faults=1)
-    shop.spend(2, shop.clock, second, [ODD], faults=2, end=COPY_LIMIT)
+    shop.spend(1, shop.cpu, first, [MAIN], faults=1)
+    shop.spend(2, shop.cpu, second, [ODD], faults=2, end=COPY_LIMIT)
     shop.spend(1, blocked, second, [ODD], 9)
     shop.warning(b"A note on " + HOSTILE)
     shop.gap(MS, 4)

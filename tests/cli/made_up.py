@@ -2,11 +2,13 @@
 
 import ctypes
 import struct
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import zip_longest
 
 COUNT, NANOSECONDS = range(2)
 SAMPLED, BLOCKED, PREEMPTED, UNSAMPLED = range(4)
 KERNEL = "[kernel]"
+MS = 10**6
 START = 5 * 10**9
 # The tables in the order of the file, with the numbers of their delta columns.
 TABLES = {"RUNS": (), "EVTS": (), "NOTE": (), "MODS": (), "FUNC": (2, 3, 4), "LOCS": (1,),
@@ -47,7 +49,7 @@ def chunk(kind, plain):
 
 def table(kind, rows):
     plain = varints(len(rows))
-    for number, column in enumerate(zip(*rows), 1):
+    for number, column in enumerate(zip_longest(*rows, fillvalue=0), 1):
         if number in TABLES[kind]:
             steps = (value - before for before, value in zip((0, *column), column))
             column = (2 * step if step >= 0 else -2 * step - 1 for step in steps)
@@ -59,11 +61,13 @@ def table(kind, rows):
 class Recording:
     """Names are text or bytes. Times are nanoseconds from the start."""
 
-    def __init__(self, target):
+    def __init__(self, target, start=START, unix_start=0):
         self.strings = {b"": 0}
         self.rows = defaultdict(list)
         self.known = {}
-        self._add("RUNS", self._string(target), 0, 0, 0, START, 0)
+        self.start = start
+        self.ends = Counter()
+        self._add("RUNS", self._string(target), 0, 0, 0, start, unix_start)
 
     def _string(self, text):
         text = text if isinstance(text, bytes) else text.encode()
@@ -96,15 +100,26 @@ class Recording:
             node = self.known[key]
         return node
 
-    def event(self, name, unit=NANOSECONDS, role=SAMPLED, leader=-1):
-        return self._add("EVTS", self._string(name), unit, leader + 1, 0, 0, role)
+    def event(self, name, unit=NANOSECONDS, role=SAMPLED, leader=-1, frequency=0):
+        return self._add("EVTS", self._string(name), unit, leader + 1, frequency, 0, role)
+
+    def clock(self, name="cpu-clock", frequency=1000):
+        return self.event(name, frequency=frequency)
 
     def thread(self, pid, tid, name):
         return self._add("THRD", pid, tid, self._string(name))
 
-    def sample(self, event, thread, time, weight, frames, end=0):
+    def sample(self, event, thread, time, weight, frames, end=0, cpu=0):
         """The frames start at the root. Each is a name, or a name and its module's path."""
-        return self._add("SMPL", START + time, weight, self._stack(frames), thread, 0, event, end)
+        return self._add("SMPL", self.start + time, weight, self._stack(frames), thread, cpu,
+                         event, end)
+
+    def run(self, thread, count, *frames, event=0, weight=MS, end=0, cpu=0):
+        """Adds samples that follow the thread's last one without a pause, and gives the last."""
+        for _ in range(count):
+            self.ends[thread] += weight
+            sample = self.sample(event, thread, self.ends[thread], weight, frames, end, cpu)
+        return sample
 
     def counter(self, sample, event, value):
         self._add("CNTR", sample, event, value)
@@ -113,7 +128,7 @@ class Recording:
         self._add("NOTE", 0, self._string("made-up"), self._string(text))
 
     def gap(self, time, count):
-        self._add("GAPS", START + time, 0, count)
+        self._add("GAPS", self.start + time, 0, count)
 
     def write(self, path, duration, cpu_time=0, unsampled=0):
         lost = sum(count for _, _, count in self.rows["GAPS"])

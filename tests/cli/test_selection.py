@@ -175,7 +175,7 @@ class Merging(Selecting):
         made.clock()
         faults = made.event("page-faults", COUNT, leader=0)
         made.counter(made.run(made.thread(tid, tid, "t"), 100, "main", function), faults, tid)
-        made.rows["GAPS"].append((start + MS, 0, 3))
+        made.gap(MS, 3)
         made.save(self.folder / path)
 
     def test_a_later_input_option_replaces_an_earlier_one(self):
