@@ -20,21 +20,22 @@ THREADS = 16
 PERIOD = 1_000_000
 
 
-def distinct_stacks():
+def distinct_stacks() -> list[tuple[str, ...]]:
     """Walks of 10 to 50 frames through a call graph in which some callees are far hotter."""
     chance = random.Random(1)
     names = [f"space{n % 97}::Class{n % 1009}<int>::method{n}" for n in range(FUNCTIONS)]
     callees = [chance.sample(range(FUNCTIONS), 6) for _ in names]
-    stacks = {}
+    stacks: dict[tuple[str, ...], None] = {}
     while len(stacks) < STACKS:
         path = [0]
         for choice in chance.choices(range(6), (70, 15, 8, 4, 2, 1), k=chance.randint(9, 49)):
             path.append(callees[path[-1]][choice])
         stacks[tuple(names[function] for function in path)] = None
-    return stacks
+    return list(stacks)
 
 
-def write_recording(path):
+def write_recording(path: Path) -> int:
+    """Gives the number of frames in the stacks' tree."""
     recording = Recording("100,000 distinct stacks")
     clock = recording.event("cpu-clock")
     threads = [recording.thread(100, 100 + n, f"worker {n}") for n in range(THREADS)]
@@ -44,7 +45,7 @@ def write_recording(path):
     return len(recording.rows["NODE"])
 
 
-def main():
+def main() -> None:
     ringtail = sys.argv[1] if len(sys.argv) > 1 else ROOT / "build" / "ringtail"
     subprocess.run([ROOT / "scripts" / "node-modules.sh"], check=True)
     with tempfile.TemporaryDirectory() as folder:
