@@ -72,6 +72,14 @@ static int find_caller(struct rt_walk *walk, const struct rt_rule *rule,
         rule->cfa.kind == RT_REGISTER_PLUS_VALUE &&
         !rt_machine_register(&walk->machine, rule->cfa.detail, &base))
         return rt_walk_recover_frame(walk, rule, code);
+    /* Go's callers are left by their frame pointer. Until one has been restored, read the code. */
+    if (rule->kind == RT_RULE_MISSING && code.module->object && code.module->object->is_go &&
+        walk->few_registers && !walk->interrupted &&
+        !rt_machine_register(&walk->machine, walk->architecture->frame_pointer, &base)) {
+        code.address++;
+        rule = rt_rules_find(walk->rules, code, RT_WITHOUT_TABLE);
+        return rule ? rt_walk_guess(walk, rule) : -ENOMEM;
+    }
     /* After a guess the registers may be wrong, so even a table's answer is checked. */
     if (rule->kind == RT_RULE_STEP && !rule->guessed && !walk->in_doubt)
         return walk->interrupted ? rt_walk_step_or_read(walk, rule, code)
