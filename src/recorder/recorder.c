@@ -108,7 +108,9 @@ int rt_recorder_open(const struct ringtail_config *config, const struct rt_recor
     made->worker.context = our_options.context;
     made->worker.follows_command = our_target.command && !our_target.cgroup &&
                                    !our_target.pid_count && !our_target.tid_count &&
-                                   !(our_target.flags & RINGTAIL_SESSION_MACHINE);
+                                   !(our_target.flags & RINGTAIL_SESSION_MACHINE) &&
+                                   (our_target.inherit == RINGTAIL_INHERIT_DEFAULT ||
+                                    our_target.inherit == RINGTAIL_INHERIT_ALL);
     int result = prepare(made, config, extras, &our_target, &our_options, error);
     if (result < 0)
         ringtail_recorder_close(made);
@@ -142,6 +144,7 @@ int ringtail_recorder_start(struct ringtail_recorder *recorder, struct ringtail_
     }
     RT_TRY_MEMORY(error, begin_file(recorder));
     rt_watch_notice_pause(&recorder->watch, recorder->run.start_time);
+    rt_watch_tell_of_pause(&recorder->watch, UINT64_MAX);
     return 0;
 }
 
@@ -150,6 +153,8 @@ static int enqueue(const struct ringtail_record *record, void *context)
     struct ringtail_recorder *recorder = context;
     struct rt_queue *queue = &recorder->worker.queue;
     const bool watches = recorder->watch.session;
+    if (watches)
+        rt_watch_tell_of_pause(&recorder->watch, record->time);
     if (!watches && rt_is_hit(record) ? rt_hit_send(queue, record)
                                       : rt_message_send_record(queue, record)) {
         recorder->urgent |=
@@ -183,6 +188,7 @@ int ringtail_recorder_poll(struct ringtail_recorder *recorder, int timeout_ms,
     rt_watch_notice_pause(&recorder->watch, ringtail_session_now(recorder->session));
     RT_TRY(ringtail_session_poll(recorder->session, recorder->watch.behind ? 0 : timeout_ms,
                                  enqueue, recorder, error));
+    rt_watch_tell_of_pause(&recorder->watch, UINT64_MAX);
     RT_TRY(rt_checkpoints_send_if_due(&recorder->checkpoints, error));
     rt_watch_glimpse(&recorder->watch);
     hand_over(recorder);
@@ -200,6 +206,7 @@ static int drain_to_the_end(struct ringtail_recorder *recorder, struct ringtail_
         return rt_fail(error, result, "cannot stop the events: %s", rt_strerror(result));
     while (!ringtail_session_finished(recorder->session))
         RT_TRY(ringtail_session_poll(recorder->session, 0, enqueue, recorder, error));
+    rt_watch_tell_of_pause(&recorder->watch, UINT64_MAX);
     return rt_checkpoints_send(&recorder->checkpoints, RT_CHECKPOINT_LAST, stopped, error);
 }
 

@@ -57,8 +57,8 @@ int rt_wait_stack_glimpse(struct rt_wait_stacks *stacks, const struct rt_glimpse
     const ringtail_word values[] = {glimpse->stack_pointer, glimpse->address};
     struct ringtail_registers registers = {.values = values};
     if (architecture && glimpse->stack_capacity) {
-        /* A 64-bit program has its stack above 4 GiB. */
-        registers.bits = glimpse->stack_pointer > UINT32_MAX ? 64 : 32;
+        /* A 64-bit program has its stack above 4 GiB, or if that is a coroutine's, its libc. */
+        registers.bits = (glimpse->stack_pointer | glimpse->address) > UINT32_MAX ? 64 : 32;
         registers.mask = UINT64_C(1) << architecture->perf_numbers[architecture->stack_pointer] |
                          UINT64_C(1) << architecture->perf_instruction_pointer;
         sample.fields = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

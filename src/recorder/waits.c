@@ -7,11 +7,16 @@
 #include "base/macros.h"
 #include "base/system.h"
 
+/* A new thread that has not run by then is taken for one that the events do not follow. */
+#define LONGEST_FIRST_WAIT (10 * RT_SECOND)
+
 enum state {
     /* For a thread that was there at the start, until its first record: what /proc said, if
      * anything. */
     UNSEEN,
     RUNNABLE,
+    /* A fork is reported also if the child is not followed, so only its own record counts. */
+    FORKED,
     RUNNING,
     BLOCKED,
     PREEMPTED,
@@ -81,7 +86,7 @@ static int charge(struct rt_waits *waits, struct thread *thread, uint64_t until)
 {
     const uint64_t span = rt_subtract_or_zero(until, thread->since);
     thread->since += span;
-    if (span == 0 || waits->paused)
+    if (span == 0 || waits->paused || thread->state == FORKED)
         return 0;
     if (thread->state == RUNNING || thread->state == RUNNABLE) {
         thread->unsampled += (int64_t)span;
@@ -147,13 +152,16 @@ static int end(struct rt_waits *waits, struct thread *thread, uint64_t time)
 }
 
 /* A thread that calls exec takes the id of its process, and no record ends its old one. */
-static int end_process(struct rt_waits *waits, int32_t pid, uint64_t time)
+static int end_other_threads(struct rt_waits *waits, const struct ringtail_record *exec)
 {
+    RT_SCOPED_VECTOR RT_VECTOR(struct thread *) others = {0};
     rt_map_each(entry, &waits->threads) {
         struct thread *thread = (struct thread *)(uintptr_t)entry->value;
-        if (thread->pid == pid)
-            return end(waits, thread, time);
+        if (thread->pid == exec->pid && thread->tid != exec->tid)
+            RT_TRY(rt_vector_push(&others, thread));
     }
+    rt_vector_each(thread, &others)
+        RT_TRY(end(waits, *thread, exec->time));
     return 0;
 }
 
@@ -178,6 +186,8 @@ static int take_sample(struct rt_waits *waits, struct thread *thread,
 
 static int take(struct rt_waits *waits, struct thread *thread, const struct ringtail_record *record)
 {
+    if (thread->state == FORKED)
+        thread->state = PREEMPTED;
     if (record->kind == RINGTAIL_RECORD_SAMPLE && record->event == (int32_t)waits->events.clock)
         thread->unsampled -= (int64_t)record->sample->period;
     if (record->kind == RINGTAIL_RECORD_EXIT) {
@@ -207,9 +217,9 @@ static int follow(struct rt_waits *waits, const struct ringtail_record *record)
         thread = NULL;
     }
     if (forked)
-        return create(waits, record->pid, record->tid, PREEMPTED, record->time) ? 0 : -ENOMEM;
-    if (!thread && record->kind == RINGTAIL_RECORD_NAME)
-        RT_TRY(end_process(waits, record->pid, record->time));
+        return create(waits, record->pid, record->tid, FORKED, record->time) ? 0 : -ENOMEM;
+    if (record->kind == RINGTAIL_RECORD_NAME)
+        RT_TRY(end_other_threads(waits, record));
     else if (!thread && has_exited(waits, record->tid))
         return 0;
     thread = thread ?: create(waits, record->pid, record->tid, RUNNING, record->time);
@@ -303,6 +313,8 @@ static int charge_all(struct rt_waits *waits, uint64_t time, bool in_full)
     const int64_t allowance = in_full ? 0 : clock_period(waits);
     rt_map_each(entry, &waits->threads) {
         struct thread *thread = (struct thread *)(uintptr_t)entry->value;
+        if (thread->state == FORKED && !waits->paused)
+            continue;
         if (in_full || !can_wait(thread, time))
             RT_TRY(charge(waits, thread, time));
         RT_TRY(charge_unsampled(waits, thread, allowance));
@@ -328,7 +340,8 @@ static int end_vanished(struct rt_waits *waits, uint64_t time, bool look)
     RT_SCOPED_VECTOR RT_VECTOR(struct thread *) vanished = {0};
     rt_map_each(entry, &waits->threads) {
         struct thread *thread = (struct thread *)(uintptr_t)entry->value;
-        if (thread->gone_by && thread->gone_by < time)
+        if ((thread->gone_by && thread->gone_by < time) ||
+            (thread->state == FORKED && thread->since + LONGEST_FIRST_WAIT < time))
             RT_TRY(rt_vector_push(&vanished, thread));
         if (!look || thread->gone_by)
             continue;

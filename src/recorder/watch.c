@@ -132,11 +132,19 @@ void rt_watch_notice_pause(struct rt_watch *watch, uint64_t time)
 {
     if (!watch->session || ringtail_session_paused(watch->session) == watch->paused)
         return;
+    watch->paused = !watch->paused;
+    watch->untold_change = time;
+}
+
+void rt_watch_tell_of_pause(struct rt_watch *watch, uint64_t time)
+{
+    if (!watch->untold_change || watch->untold_change > time)
+        return;
     struct rt_pause_message *message = rt_queue_reserve(watch->queue, sizeof *message, true);
     if (!message)
         return;
-    watch->paused = !watch->paused;
     message->header.kind = RT_MESSAGE_PAUSE;
-    message->time = time;
+    message->time = watch->untold_change;
     message->paused = watch->paused;
+    watch->untold_change = 0;
 }

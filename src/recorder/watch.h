@@ -17,6 +17,8 @@ struct rt_watch {
     bool by_cpu;
     int command_pid;
     bool paused;
+    /* When `paused` changed, until the worker has been told. Then 0. */
+    uint64_t untold_change;
     /* By tid: the threads that were attached, as of this poll. */
     struct rt_map attached;
     /* By tid: the threads whose next switch has been sampled, and the pids of those to look at. */
@@ -39,5 +41,8 @@ int rt_watch_apply(struct rt_watch *watch, const struct ringtail_record *record)
 /* After each poll. */
 void rt_watch_glimpse(struct rt_watch *watch);
 
-/* Before each poll: tells the worker if the session has been paused or resumed. */
+/* Before each poll: looks whether the session has been paused or resumed. */
 void rt_watch_notice_pause(struct rt_watch *watch, uint64_t time);
+
+/* Tells the worker of that, if it was by `time`. It must come after the records from before it. */
+void rt_watch_tell_of_pause(struct rt_watch *watch, uint64_t time);

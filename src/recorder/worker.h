@@ -21,7 +21,7 @@ struct rt_worker {
     ringtail_stack_callback *callback;
     void *context;
     struct rt_expansion expansion;
-    /* The events follow a command, rather than CPUs while it runs. */
+    /* The events follow a command and its children, rather than CPUs while it runs. */
     bool follows_command;
 
     pthread_t thread;

@@ -2,13 +2,22 @@
 
 import os
 import platform
+import re
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 from support import Case
 
 FRAME_POINTERS = ("-fno-omit-frame-pointer",)
+
+GO_READER = """package main
+import "syscall"
+//go:noinline
+func await() { syscall.Read(0, make([]byte, 1)) }
+func main() { await() }
+"""
 
 
 class Waits(Case):
@@ -71,7 +80,10 @@ class Waits(Case):
         self.summary = self.ringtail("record", "--off-cpu", "-p", target.pid, "-d", "0.5").stderr
         stacks = self.stacks("--weight")
         for caller in "lock_forward", "lock_backward":
-            self.assert_near(stacks.whole(caller, "lock_both"), self.info()["duration_ns"], 0.25)
+            # The duration also has the attach and the last drain, which a busy machine lengthens.
+            self.assertGreater(stacks.whole(caller, "lock_both"), 450e6, self.summary)
+            self.assertLessEqual(stacks.whole(caller, "lock_both"), self.info()["duration_ns"])
+        self.assertEqual(stacks.whole("lock_both"), sum(count for _, _, count in stacks.lines))
 
 
 class WithSamplesOfSwitches(Waits):
@@ -172,8 +184,32 @@ class WithoutPrivileges(Waits):
         self.assertGreater(stacks.count("[unknown wait]"), 290e6)
         self.assertIn("wait-stack-unread", [note["name"] for note in self.info()["notes"]])
 
+    def test_a_stack_at_a_low_address(self):
+        target = self.spawn(self.compile("waits.c"), "low-stack")
+        call = Path(f"/proc/{target.pid}/syscall")
+        self.wait_until(lambda: re.search(r" 0x1000\w{4} \w+$", call.read_text()))
+        self.ringtail("record", "--off-cpu", "-p", target.pid, "-d", "0.2")
+        self.assertGreater(self.stacks("--weight").count("wait_in_coroutine"), 0)
+
+    def test_go_s_callers_are_found_without_the_frame_pointer(self):
+        self.need_program("go", "golang-go")
+        (self.folder / "reader.go").write_text(GO_READER)
+        self.run_tool("env", f"GOCACHE={self.folder}/cache", "go", "build", "reader.go")
+        recorder = self.start("record", "--off-cpu", "--", "./reader", stdin=subprocess.PIPE)
+        self.wait_until((self.folder / "ringtail.rt").exists)
+        self.wait_until(lambda: any(event["name"] == "blocked" and event["weight"]
+                                    for event in self.info()["events"]))
+        self.wait_until(lambda: self.stacks("--weight").count("main.main", "main.await"))
+        self.finish(recorder, input="\n")
+
 
 class Plain(Case):
+    def test_children_that_are_not_followed_are_not_charged(self):
+        result = self.record("sh", "-c", "sleep 0; sleep 0.1; :",
+                             options=("--off-cpu", "--no-inherit"))
+        self.assertEqual(self.info()["threads"], 1)
+        self.assertNotIn("processes running", result.stderr)
+
     def test_an_idle_target_gets_the_advice(self):
         self.assertIn("record with --off-cpu", self.record("sleep", "0.3").stderr)
         self.assertIn("--off-cpu", self.ringtail("report", "--view", "wall", status=1).stderr)

@@ -6,7 +6,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "scenario.h"
@@ -176,6 +178,29 @@ static OWN_FRAME void lifetimes(void)
     pthread_join(other, NULL);
 }
 
+static OWN_FRAME void wait_in_coroutine(void)
+{
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    pause();
+}
+
+/* Its stack is below 4 GiB, as is the heap of a program that is not position-independent. */
+static OWN_FRAME void low_stack(void)
+{
+    static ucontext_t caller;
+    static ucontext_t coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_link = &caller;
+    coroutine.uc_stack.ss_size = 1 << 16;
+    coroutine.uc_stack.ss_sp =
+        mmap((void *)0x10000000, coroutine.uc_stack.ss_size, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    if (coroutine.uc_stack.ss_sp == MAP_FAILED)
+        exit(1);
+    makecontext(&coroutine, wait_in_coroutine, 0);
+    swapcontext(&caller, &coroutine);
+}
+
 static void bounce(int from, int to)
 {
     char byte = 0;
@@ -203,13 +228,10 @@ static OWN_FRAME void ping(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"sleeps", sleeps},
-        {"locks", locks},
-        {"deadlock", lock_forward},
-        {"secretive", secretive},
-        {"lifetimes", lifetimes},
-        {"ping", ping},
-        {0},
+        {"sleeps", sleeps},         {"locks", locks},
+        {"deadlock", lock_forward}, {"secretive", secretive},
+        {"lifetimes", lifetimes},   {"ping", ping},
+        {"low-stack", low_stack},   {0},
     };
     return run_scenario(scenarios, argc, argv);
 }
