@@ -67,8 +67,9 @@ int rt_profile_note(struct rt_profile *profile, enum rt_note_kind kind, const ch
     struct rt_note_row note = {.kind = kind};
     RT_TRY(rt_profile_intern(profile, name, &note.name));
     RT_TRY(rt_profile_intern(profile, text, &note.text));
+    /* By its words, since the strings that were read from a file are not interned. */
     rt_vector_each(earlier, &profile->notes)
-        if (earlier->text == note.text)
+        if (strcmp(rt_profile_text(profile, earlier->text), text) == 0)
             return 0;
     return rt_vector_push(&profile->notes, note);
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from export_readers import READERS, SVG, Exports, Firefox
 from known_profile import MS, write_known_profile
+from made_up import table
 from node_support import need_node_modules
 
 HERE = Path(__file__).resolve().parent
@@ -198,6 +199,14 @@ class Known(Exports):
             self.assertEqual(self.info("copy.rt")[part], self.info()[part])
         for options in (["--weight"], ["-e", "page-faults", "--weight"]):
             self.assertEqual(self.folded("copy.rt", *options), self.folded(*options))
+
+    def test_copies_of_an_unfinished_recording_say_so_once(self):
+        with open(self.folder / "ringtail.rt", "ab") as file:
+            file.write(table("TOTL", [(100 * MS,)]))
+        self.ringtail("export", "-o", "copy.rt")
+        self.ringtail("export", "copy.rt", "-o", "again.rt")
+        names = [note["name"] for note in self.info("again.rt")["notes"]]
+        self.assertEqual(names.count("unfinished"), 1)
 
     def test_a_recording_of_a_selection_has_no_names_from_outside_it(self):
         self.ringtail("export", "--focus", "nap", "-o", "part.rt")
