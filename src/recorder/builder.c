@@ -261,6 +261,27 @@ static int apply_recorded(struct rt_builder *builder, const struct ringtail_reco
     return of_guest ? 0 : rt_tasks_apply(&builder->tasks, record);
 }
 
+/* A thread that calls exec takes the id of its process, and the kernel reports no end of its own.
+ */
+static int end_threads_at_exec(struct rt_tasks *tasks, const struct ringtail_record *exec)
+{
+    const struct rt_thread *leader = rt_map_get_pointer(&tasks->threads, (uint32_t)exec->tid, 0);
+    if (leader && leader->process->references == 1)
+        return 0;
+    RT_SCOPED_VECTOR RT_VECTOR(struct ringtail_record) exits = {0};
+    struct ringtail_record record = {
+        .kind = RINGTAIL_RECORD_EXIT, .pid = exec->pid, .time = exec->time};
+    rt_map_each(entry, &tasks->threads) {
+        const struct rt_thread *thread = (const void *)(uintptr_t)entry->value;
+        record.tid = thread->tid;
+        if (thread != leader && thread->process->pid == exec->pid && !thread->exit_time)
+            RT_TRY(rt_vector_push(&exits, record));
+    }
+    rt_vector_each(each, &exits)
+        RT_TRY(rt_tasks_apply(tasks, each));
+    return 0;
+}
+
 int rt_builder_add(struct rt_builder *builder, const struct ringtail_record *record)
 {
     switch (record->kind) {
@@ -275,6 +296,8 @@ int rt_builder_add(struct rt_builder *builder, const struct ringtail_record *rec
     default:
         if (builder->recorded_kernel)
             return apply_recorded(builder, record);
+        if (record->kind == RINGTAIL_RECORD_NAME && record->name->exec)
+            RT_TRY(end_threads_at_exec(&builder->tasks, record));
         RT_TRY(rt_tasks_apply(&builder->tasks, record));
         RT_TRY(rt_unseen_apply(&builder->unseen, &builder->tasks, &builder->profile, record));
         return rt_jit_apply(&builder->jit, record);

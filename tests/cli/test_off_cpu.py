@@ -210,6 +210,11 @@ class Plain(Case):
         self.assertEqual(self.info()["threads"], 1)
         self.assertNotIn("processes running", result.stderr)
 
+    def test_a_thread_that_calls_exec_does_not_live_on(self):
+        result = self.record("sh", "-c", f"{self.compile('waits.c')} exec && :",
+                             options=("--off-cpu",))
+        self.assertNotIn("process running", result.stderr)
+
     def test_an_idle_target_gets_the_advice(self):
         self.assertIn("record with --off-cpu", self.record("sleep", "0.3").stderr)
         self.assertIn("--off-cpu", self.ringtail("report", "--view", "wall", status=1).stderr)

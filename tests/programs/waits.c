@@ -201,6 +201,18 @@ static OWN_FRAME void low_stack(void)
     swapcontext(&caller, &coroutine);
 }
 
+static void *become_true(void *unused)
+{
+    execlp("true", "true", NULL);
+    return unused;
+}
+
+static void exec_from_thread(void)
+{
+    pthread_join(start(become_true), NULL);
+    exit(1);
+}
+
 static void bounce(int from, int to)
 {
     char byte = 0;
@@ -228,10 +240,9 @@ static OWN_FRAME void ping(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"sleeps", sleeps},         {"locks", locks},
-        {"deadlock", lock_forward}, {"secretive", secretive},
-        {"lifetimes", lifetimes},   {"ping", ping},
-        {"low-stack", low_stack},   {0},
+        {"sleeps", sleeps},       {"locks", locks},           {"deadlock", lock_forward},
+        {"secretive", secretive}, {"lifetimes", lifetimes},   {"ping", ping},
+        {"low-stack", low_stack}, {"exec", exec_from_thread}, {0},
     };
     return run_scenario(scenarios, argc, argv);
 }
