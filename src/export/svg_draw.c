@@ -43,7 +43,9 @@ static void layout_free(struct layout *layout)
 
 static double share_of(const struct rt_tree *tree, uint64_t weight)
 {
-    return (double)weight / (double)RT_MAX(tree->branches.items[0].total, 1);
+    const double share = (double)weight / (double)RT_MAX(tree->branches.items[0].total, 1);
+    /* Absurd weights overflow, and then a part exceeds the whole. */
+    return RT_MIN(share, 1);
 }
 
 static bool is_drawn(const struct rt_tree *tree, const struct rt_branch *branch, unsigned narrowest)
