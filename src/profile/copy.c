@@ -19,6 +19,10 @@ static int renew(uint32_t **rows, size_t count)
 int rt_copy_begin(struct rt_copy *copy, const struct rt_profile *from)
 {
     copy->from = from;
+    /* A copy gets the budget of its sources. One that has none counts by its own size. */
+    copy->to->file_bytes += from->file_bytes
+                                ?: from->nodes.count * sizeof *from->nodes.items +
+                                       from->samples.count * sizeof *from->samples.items;
     RT_TRY(renew(&copy->functions, from->functions.count));
     RT_TRY(renew(&copy->locations, from->locations.count));
     RT_TRY(renew(&copy->threads, from->threads.count));
