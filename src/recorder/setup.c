@@ -83,6 +83,17 @@ static uint64_t ring_bytes_for(const struct ringtail_event_options *event)
     return event->frequency > 2000 ? 8 * MEBIBYTE : 4 * MEBIBYTE;
 }
 
+/* Waking is then much of the cost, and a program that is gone within a tick has few samples. */
+static bool samples_seldom(const struct ringtail_config *config)
+{
+    for (size_t i = 0; i < ringtail_config_count(config); i++) {
+        const struct ringtail_event_options event = options_at(config, i);
+        if (rt_setup_records(&event) && (!event.frequency || event.frequency > 100))
+            return false;
+    }
+    return true;
+}
+
 static void choose_rings(const struct ringtail_config *config,
                          struct ringtail_session_options *target)
 {
@@ -99,7 +110,7 @@ static void choose_rings(const struct ringtail_config *config,
     if (!target->wakeup_bytes)
         target->wakeup_bytes = RT_MIN(target->ring_bytes / 4, 4 * MEBIBYTE);
     if (!target->tick_ns)
-        target->tick_ns = TICK;
+        target->tick_ns = samples_seldom(config) ? 2 * TICK : TICK;
 }
 
 int rt_setup_session(const struct ringtail_config *config,

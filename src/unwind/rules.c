@@ -12,6 +12,7 @@
 #define ENTRY_CODE_LIMIT 128
 /* The same where no table shows the next function to begin. */
 #define BARE_ENTRY_CODE_LIMIT 32
+#define KEPT_RULES_LIMIT (1u << 20)
 
 static bool fits(Dwarf_Word value)
 {
@@ -300,11 +301,16 @@ void rt_rules_keep(struct rt_rules *rules, const bool *needed)
     rules->tables.count = count;
     rt_map_free(&rules->calls);
     rt_map_free(&rules->depths);
+    rt_map_free(&rules->index);
+    /* Spans grow only with the code that is kept, but the rules of all other code stay with them.
+     */
+    const size_t stored = rules->storage.count + rules->operations.count * sizeof(Dwarf_Op);
+    if (needed && stored <= KEPT_RULES_LIMIT && rt_spans_keep(&rules->spans, needed) == 0)
+        return;
+    rt_map_free(&rules->spans);
+    rt_map_free(&rules->distinct);
     rt_vector_free(&rules->operations);
     rt_vector_free(&rules->storage);
-    rt_map_free(&rules->distinct);
-    rt_map_free(&rules->spans);
-    rt_map_free(&rules->index);
 }
 
 void rt_rules_free(struct rt_rules *rules)

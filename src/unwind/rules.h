@@ -103,7 +103,8 @@ int rt_rules_call_before(struct rt_rules *rules, struct rt_code_address code);
 bool rt_rule_keeps_frame_pointer(const struct rt_rule *rule,
                                  const struct rt_architecture *architecture);
 
-/* Forgets every answer, and the tables of the modules not `needed`. See rt_modules_keep(). */
+/* Forgets the answers for single addresses, and all about the modules not `needed`. See
+ * rt_modules_keep(). */
 void rt_rules_keep(struct rt_rules *rules, const bool *needed);
 
 /* To be called before the modules are freed. */

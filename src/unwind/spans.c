@@ -21,3 +21,14 @@ int rt_spans_add(struct rt_map *spans, struct rt_code_address code, uint64_t end
     }
     return 0;
 }
+
+int rt_spans_keep(struct rt_map *spans, const bool *needed)
+{
+    RT_SCOPED_VECTOR RT_VECTOR(struct rt_map_entry) unneeded = {0};
+    rt_map_each(entry, spans)
+        if (!needed[((const struct rt_module *)(uintptr_t)entry->b)->index])
+            RT_TRY(rt_vector_push(&unneeded, *entry));
+    rt_vector_each(entry, &unneeded)
+        rt_map_remove(spans, entry->a, entry->b);
+    return 0;
+}
