@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -13,6 +14,7 @@ from peers import COMPILE
 
 NOBODY = 65534
 MINUTES = 15
+ROTATING = ("record", "--rotate", "10", "--keep", "5", "-o", "day.rt")
 
 
 def library(bench: Bench) -> None:
@@ -75,6 +77,10 @@ def capacity(bench: Bench) -> None:
                                                1_000_000)})
 
 
+def page(bench: Bench) -> None:
+    subprocess.run([sys.executable, "-B", ROOT / "bench" / "viewer.py", bench.ringtail], check=True)
+
+
 def resident_mib(pid: int) -> float:
     return int(re.findall(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
@@ -87,19 +93,24 @@ def build_loop(bench: Bench, seconds: int) -> tuple[str, ...]:
             "loop/ringtail list || exit; done")
 
 
+def low_rate(bench: Bench) -> None:
+    own, ran = bench.profile((bench.ringtail, *ROTATING, "-F", 99, "--"), build_loop(bench, 120))
+    print_table("A build loop at 99 Hz, `--rotate 10`",
+                {"Ringtail": [{"own CPU, % of the target's": 100 * own.cpu / ran.cpu}]})
+
+
 def all_day(bench: Bench) -> None:
-    rotating = (str(bench.ringtail), "record", "--rotate", "10", "--keep", "5", "-o", "day.rt")
-    own, ran = bench.profile((*rotating, "-F", 99, "--"), build_loop(bench, 120))
-    figures = {"own CPU at 99 Hz, % of the target's": 100 * own.cpu / ran.cpu}
-    with subprocess.Popen((*rotating, "--", *build_loop(bench, MINUTES * 60)), cwd=bench.folder,
-                          stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as recorder:
+    figures = {}
+    with subprocess.Popen((bench.ringtail, *ROTATING, "--", *build_loop(bench, MINUTES * 60)),
+                          cwd=bench.folder, stdout=subprocess.DEVNULL,
+                          stderr=subprocess.DEVNULL) as recorder:
         for minute in range(1, MINUTES + 1):
             readings = []
             for _ in range(59):
                 time.sleep(1)
                 readings.append(resident_mib(recorder.pid))
             if minute in (3, MINUTES // 2, MINUTES):
-                figures[f"at 999 Hz, the most resident in minute {minute}, MiB"] = max(readings)
+                figures[f"the most resident in minute {minute}, MiB"] = max(readings)
     if recorder.returncode:
         raise SystemExit(f"the recorder or the build failed, with status {recorder.returncode}")
-    print_table("A build loop, `--rotate 10`", {"Ringtail": [figures]})
+    print_table("A build loop at 999 Hz, `--rotate 10`", {"Ringtail": [figures]})

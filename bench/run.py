@@ -12,7 +12,7 @@ from harness import Bench
 ROWS = {"g++": peers.compile_fast, "g++-999": peers.compile_slow, "sqlite": peers.sqlite,
         "tracepoint": peers.tracepoint, "perf.data": peers.perf_data, "start": alone.start,
         "library": alone.library, "growth": alone.growth, "capacity": alone.capacity}
-ON_REQUEST = {"all-day": alone.all_day}
+ON_REQUEST = {"page": alone.page, "low-rate": alone.low_rate, "all-day": alone.all_day}
 
 
 def main(build: str, *names: str) -> None:

@@ -53,6 +53,17 @@ static int read_strings(struct reader *reader, struct rt_cursor cursor)
 }
 
 /* A column that the chunk lacks has a `cursor` over nothing, and reads as zeros. */
+/* A copy of a constant size is one instruction, and any other a call. */
+static void put_value(uint8_t *field, uint64_t value, size_t width)
+{
+    if (width == sizeof(uint64_t))
+        memcpy(field, &value, sizeof(uint64_t));
+    else if (width == sizeof(uint32_t))
+        memcpy(field, &value, sizeof(uint32_t));
+    else
+        memcpy(field, &value, sizeof(uint16_t));
+}
+
 static int read_column(const struct rt_profile *profile, const struct rt_table *table,
                        const struct rt_column *column, struct rt_cursor cursor, rt_rows rows,
                        size_t count)
@@ -76,7 +87,7 @@ static int read_column(const struct rt_profile *profile, const struct rt_table *
             value = column->coding == RT_BACK ? row - coded : coded;
         if (value > largest)
             return DAMAGED;
-        memcpy(rows.items + row * table->row_size + column->offset, &value, column->width);
+        put_value(rows.items + row * table->row_size + column->offset, value, column->width);
     }
     return cursor.failed || rt_cursor_left(&cursor) ? DAMAGED : 0;
 }
