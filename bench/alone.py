@@ -8,8 +8,9 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
+from typing import Sequence
 
-from harness import ROOT, Bench, Figures, print_table
+from harness import ROOT, Bench, Figures, Word, print_table
 from peers import COMPILE
 
 NOBODY = 65534
@@ -59,11 +60,10 @@ def growth(bench: Bench) -> None:
 
 
 def capacity(bench: Bench) -> None:
-    """The unwinding thread sets the limit, and it has at most all of the recorder's CPU time."""
-    def measure(*arguments: object) -> Figures:
-        split = arguments.index("--")
-        words = [str(word) for word in arguments]
-        own, ran = bench.profile((bench.ringtail, "record", *words[:split + 1]), words[split + 1:])
+    """The recorder has one core and the target another, so that neither waits for the other."""
+    def measure(options: Sequence[Word], target: Sequence[Word]) -> Figures:
+        own, ran = bench.profile(("taskset", "-c", 1, bench.ringtail, "record", *options, "--"),
+                                 ("taskset", "-c", 0, *target))
         info = bench.info()
         return {"samples for each second of own CPU": info["samples"] / own.cpu,
                 "samples a second in this run": info["samples"] / ran.wall,
@@ -71,10 +71,10 @@ def capacity(bench: Bench) -> None:
                 "peak memory, MiB": own.peak_mib}
     work = bench.programs / "work"
     bench.compare("One recorder", {
-        "`g++`": partial(measure, "-F", 9999, "--", *COMPILE),
-        "30 frames": partial(measure, "-F", 50000, "--", work, "spin", 1500),
-        "pipe ping-pong, `--off-cpu`": partial(measure, "--off-cpu", "--", work, "switches",
-                                               1_000_000)})
+        "`g++`": partial(measure, ("-F", 9999), COMPILE),
+        "30 frames": partial(measure, ("-F", 50000), (work, "spin", 1000)),
+        "pipe ping-pong, `--off-cpu`": partial(measure, ("--off-cpu",),
+                                               (work, "switches", 500_000))})
 
 
 def page(bench: Bench) -> None:
