@@ -72,7 +72,7 @@ def capacity(bench: Bench) -> None:
     work = bench.programs / "work"
     bench.compare("One recorder", {
         "`g++`": partial(measure, ("-F", 9999), COMPILE),
-        "30 frames": partial(measure, ("-F", 50000), (work, "spin", 1000)),
+        "30 frames": partial(measure, ("-F", 20000), (work, "spin", 1000)),
         "pipe ping-pong, `--off-cpu`": partial(measure, ("--off-cpu",),
                                                (work, "switches", 500_000))})
 
