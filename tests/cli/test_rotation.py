@@ -24,10 +24,10 @@ class Rotation(Case):
     def test_the_files_add_up_to_every_event_and_each_stands_alone(self):
         self.need_root()
         recorder = self.start_rotating("-e", "syscalls:sys_enter_getppid", "--",
-                                       self.compile("steady.c"), "out", "4")
+                                       self.compile("steady.c"), "out", "11")
         result = self.finish(recorder)
         files = [f"out/{name}" for name in self.files()]
-        self.assertGreaterEqual(len(files), 4)
+        self.assertGreaterEqual(len(files), 11)
         infos = [self.info(file) for file in files]
         self.assertEqual(sum(info["samples"] + info["lost"] for info in infos), int(result.stdout))
         self.assertEqual(sum(info["events"][0]["count"] for info in infos), int(result.stdout))
