@@ -6,8 +6,8 @@
 
 #include "profile/schema.h"
 
-#define RT_BUDGET_BASE (UINT64_C(256) << 20)
-#define RT_BUDGET_PER_BYTE 128
+#define RT_BUDGET_BASE (UINT64_C(320) << 20)
+#define RT_BUDGET_PER_BYTE 160
 
 /* In bytes of memory. All zeros is that of a file of which nothing has been read. */
 struct rt_budget {

@@ -11,10 +11,9 @@
 
 static bool absorb(struct rt_sample_row *into, const struct rt_sample_row *row)
 {
-    if (into->guessed_frames != row->guessed_frames ||
-        into->repeats + rt_sample_count(row) >= UINT32_MAX)
+    if (into->guessed_frames != row->guessed_frames)
         return false;
-    into->repeats += row->repeats + 1;
+    into->repeats += rt_sample_count(row);
     into->weight += row->weight;
     if (into->cpu != row->cpu)
         into->cpu = RINGTAIL_NO_CPU;

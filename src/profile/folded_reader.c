@@ -180,22 +180,14 @@ static double choose_scale(const struct reader *reader)
 
 static int add_samples(struct reader *reader, uint32_t node, double scale)
 {
-    struct rt_profile *profile = reader->profile;
-    uint64_t samples = RT_MAX(rounded(reader->counts.items[node]), 1);
-    uint64_t weight = RT_MAX(rounded(reader->counts.items[node] * scale), 1);
-    while (samples) {
-        const uint64_t part = RT_MIN(samples, UINT32_MAX);
-        const struct rt_sample_row row = {
-            .weight = part == samples ? weight : part * (uint64_t)scale,
-            .node = node,
-            .cpu = RINGTAIL_NO_CPU,
-            .repeats = (uint32_t)part - 1,
-        };
-        RT_TRY(rt_vector_push(&profile->samples, row));
-        rt_profile_count_sample(profile, &row);
-        samples -= part;
-        weight -= row.weight;
-    }
+    const struct rt_sample_row row = {
+        .weight = RT_MAX(rounded(reader->counts.items[node] * scale), 1),
+        .node = node,
+        .cpu = RINGTAIL_NO_CPU,
+        .repeats = RT_MAX(rounded(reader->counts.items[node]), 1) - 1,
+    };
+    RT_TRY(rt_vector_push(&reader->profile->samples, row));
+    rt_profile_count_sample(reader->profile, &row);
     return 0;
 }
 

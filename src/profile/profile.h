@@ -122,12 +122,12 @@ struct rt_sample_row {
     uint16_t end;
     uint32_t guessed_frames;
     /* How many more samples it stands for, in an imported file. `weight` is that of them all. */
-    uint32_t repeats;
+    uint64_t repeats;
 };
 
 static inline uint64_t rt_sample_count(const struct rt_sample_row *sample)
 {
-    return sample->repeats + UINT64_C(1);
+    return sample->repeats + 1;
 }
 
 /* How much a follower counted up to a sample of its leader. */

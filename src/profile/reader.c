@@ -15,6 +15,8 @@
 
 /* More columns than any table has. */
 #define COLUMN_LIMIT 64
+/* Far above what folded text can have, and still low enough for sums over files not to wrap. */
+#define SAMPLE_LIMIT (UINT64_C(1) << 58)
 
 struct reader {
     struct rt_profile *profile;
@@ -28,6 +30,7 @@ struct reader {
     RT_VECTOR(uint16_t) depths;
     /* Of the last location. */
     size_t inline_depth;
+    uint64_t samples;
 };
 
 static void reader_free(struct reader *reader)
@@ -52,7 +55,6 @@ static int read_strings(struct reader *reader, struct rt_cursor cursor)
     return 0;
 }
 
-/* A column that the chunk lacks has a `cursor` over nothing, and reads as zeros. */
 /* A copy of a constant size is one instruction, and any other a call. */
 static void put_value(uint8_t *field, uint64_t value, size_t width)
 {
@@ -64,6 +66,7 @@ static void put_value(uint8_t *field, uint64_t value, size_t width)
         memcpy(field, &value, sizeof(uint16_t));
 }
 
+/* A column that the chunk lacks has a `cursor` over nothing, and reads as zeros. */
 static int read_column(const struct rt_profile *profile, const struct rt_table *table,
                        const struct rt_column *column, struct rt_cursor cursor, rt_rows rows,
                        size_t count)
@@ -130,6 +133,16 @@ static int check_inlines(struct reader *reader, size_t first, size_t count)
     return 0;
 }
 
+static int check_counts(struct reader *reader, const struct rt_sample_row *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i].repeats >= SAMPLE_LIMIT - reader->samples)
+            return DAMAGED;
+        reader->samples += rt_sample_count(&rows[i]);
+    }
+    return 0;
+}
+
 /* The rows count only once all of them have been checked. */
 static int read_rows(struct reader *reader, enum rt_table_index index, struct rt_cursor cursor)
 {
@@ -152,6 +165,8 @@ static int read_rows(struct reader *reader, enum rt_table_index index, struct rt
     RT_TRY(rt_budget_spend_on_rows(&reader->budget, reader->profile, index, rows, count));
     if (index == RT_TABLE_LOCATIONS)
         RT_TRY(check_inlines(reader, rows.count, rows.count + count));
+    if (index == RT_TABLE_SAMPLES)
+        RT_TRY(check_counts(reader, reader->profile->samples.items + rows.count, count));
     rows.count += count;
     if (index == RT_TABLE_NODES)
         RT_TRY(check_depths(reader, reader->profile->nodes.items, rows.count));

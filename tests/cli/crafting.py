@@ -100,7 +100,7 @@ COLUMNS = {
     "RUNS": "STRS STRS STRS STRS 64 64", "EVTS": "STRS 32 32 64 64 32", "NOTE": "32 STRS STRS",
     "MODS": "STRS STRS 32", "FUNC": "MODS d64 dSTRS dSTRS", "LOCS": "dFUNC 64 32 STRS 32",
     "RNAM": "dLOCS dLOCS", "NODE": "parent dLOCS", "THRD": "d32 d32 STRS",
-    "SMPL": "d64 d64 dNODE dTHRD 32 EVTS 16 32 32", "CNTR": "dSMPL EVTS 64", "GAPS": "d64 32 64",
+    "SMPL": "d64 d64 dNODE dTHRD 32 EVTS 16 32 54", "CNTR": "dSMPL EVTS 64", "GAPS": "d64 32 64",
     "ETOT": "EVTS 64 64", "TOTL": "64 64 64 64 64 64 64 64 64 32 32 64",
 }
 ODD_TEXTS = ["main", "cpu-clock", "/a/b", "[", "[]", "a;b\n\x1b[0m</script>\"", "é" * 300, "%s%n"]

@@ -69,6 +69,16 @@ class Folded(Case):
     def test_a_count_of_nanoseconds_is_exact(self):
         self.assertEqual(self.lines(self.save("a;b 123456789012345\n")), ["a;b 123456789012345"])
 
+    def test_the_largest_count_is_one_record_in_every_format(self):
+        path = self.save("a;b 9e15\n")
+        for name in "folded", "script", "html", "speedscope", "firefox", "pprof", "rt":
+            with self.subTest(name):
+                self.ringtail("export", "--format", name, path, "-o", "out")
+                self.assertLess((self.folder / "out").stat().st_size, 200_000)
+        self.assertEqual(self.lines("out"), ["a;b 9000000000000000"])
+        self.assertEqual(self.ringtail("export", "--format", "script", path).stdout.count(
+            " 9000000000000000 samples:"), 1)
+
     def test_what_is_left_out_or_in_doubt_is_said(self):
         self.assertIn("1, from line 5", self.ringtail("export", self.save(TEXT + "app;ma")).stderr)
         self.assertIn("two numbers", self.ringtail("export", self.save("a;b 1 2\na 3 4")).stderr)

@@ -5,7 +5,7 @@ import random
 import signal
 import struct
 
-from crafting import BOMBS, start
+from crafting import BOMBS, start, table
 from ordeals import OrdealCase
 
 
@@ -105,3 +105,9 @@ class Crafted(OrdealCase):
                 result = self.ringtail("export", "--format", "folded")
                 self.assertEqual(result.stdout, "name;name 1\n")
                 self.assertIn("unpacks to far more", result.stderr)
+
+    def test_counts_that_would_wrap_round_are_damage(self):
+        for repeats in [2**64 - 1], [2**57] * 128:
+            (self.folder / "ringtail.rt").write_bytes(start() + table("SMPL", {9: repeats}))
+            self.assertEqual(self.info()["samples"], 1)
+            self.assertIn("damaged at byte", self.ringtail("export", "--format", "folded").stderr)
