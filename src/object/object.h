@@ -21,6 +21,12 @@ struct rt_range {
     uint64_t end;
 };
 
+/* What one entry of .eh_frame covers, and its offset there. */
+struct rt_unwind_entry {
+    struct rt_range range;
+    uint64_t offset;
+};
+
 struct rt_object {
     struct rt_image image;
     /* Over the image, so only sections that have been loaded may be read through it. */
@@ -43,7 +49,8 @@ struct rt_object {
     struct rt_map code_blocks;
 
     /* See functions.h. */
-    RT_VECTOR(struct rt_range) functions;
+    RT_VECTOR(struct rt_unwind_entry) functions;
+    Elf_Data *eh_frame;
     bool functions_read;
 };
 

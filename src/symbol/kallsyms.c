@@ -9,19 +9,36 @@
 
 static bool ends_a_section(const char *name)
 {
-    return rt_equal(name, "_etext") || rt_equal(name, "_einittext");
+    return name[0] == '_' && name[1] == 'e' &&
+           (rt_equal(name, "_etext") || rt_equal(name, "_einittext"));
+}
+
+/* strtoull() would take as long as all the rest of the parsing. */
+static uint64_t parse_address(char **at)
+{
+    /* Each digit's value + 1. */
+    static const uint8_t digits[256] = {
+        ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['a'] = 11, 12, 13, 14, 15, 16,
+    };
+    uint64_t address = 0;
+    char *next = *at;
+    for (uint8_t digit; (digit = digits[(uint8_t)*next]); next++)
+        address = address << 4 | (digit - 1u);
+    *at = next;
+    return address;
 }
 
 /* A line is "ADDRESS TYPE NAME", and for a loaded symbol, a tab and "[OWNER]". */
-static int parse_line(struct rt_kallsyms *symbols, char *line)
+static int parse_line(struct rt_kallsyms *symbols, char *at)
 {
-    char *at;
-    const uint64_t address = strtoull(line, &at, 16);
+    const uint64_t address = parse_address(&at);
     if (address == 0 || at[0] != ' ' || !at[1] || at[2] != ' ')
         return 0;
-    const bool is_code = strchr("tTwW", at[1]);
-    char *owner = at + 3;
-    const char *name = strsep(&owner, "\t");
+    const bool is_code = (at[1] | ' ') == 't' || (at[1] | ' ') == 'w';
+    const char *name = at + 3;
+    char *owner = strchr(name, '\t');
+    if (owner)
+        *owner++ = '\0';
     const uint64_t end = is_code && !ends_a_section(name) ? address + FUNCTION_LIMIT : address;
     if (owner && *owner++ == '[') {
         owner[strcspn(owner, "]")] = '\0';
@@ -73,8 +90,12 @@ static void finish_loaded(struct rt_kallsyms *symbols)
 int rt_kallsyms_parse(struct rt_kallsyms *symbols, char *text)
 {
     *symbols = (struct rt_kallsyms){.text = text};
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+    for (char *line = text, *next; *line; line = next) {
+        char *end = strchrnul(line, '\n');
+        next = end + (*end != '\0');
+        *end = '\0';
         RT_TRY(parse_line(symbols, line));
+    }
     rt_symbol_table_finish(&symbols->core);
     finish_loaded(symbols);
     return 0;

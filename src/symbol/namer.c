@@ -35,7 +35,7 @@ static int find_function(const struct rt_module_names *names, struct rt_code_add
     const struct rt_symbol *symbol = rt_symbol_table_find(&names->table, code.address);
     if (symbol && reaches(symbol, code))
         return rt_naming_reset(naming, symbol->start,
-                               (struct rt_source_frame){symbol->name, strcspn(symbol->name, "@")});
+                               (struct rt_source_frame){symbol->name, rt_symbol_length(symbol)});
     const struct rt_range *function =
         code.module->object ? rt_function_at(code.module->object, code.address) : NULL;
     return rt_naming_reset(naming, function ? function->start : code.address,

@@ -20,7 +20,7 @@ static bool is_better(const struct rt_symbol *a, const struct rt_symbol *b)
     if (!order)
         order = RT_COMPARE(b->global, a->global);
     if (!order)
-        order = RT_COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@"));
+        order = RT_COMPARE(rt_symbol_length(a), rt_symbol_length(b));
     return (order ? order : strcmp(a->name, b->name)) < 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "base/vector.h"
 
@@ -14,6 +15,12 @@ struct rt_symbol {
     /* The source gave no size, so `end` is only how far it could reach. */
     bool unsized;
 };
+
+/* Of its name, without the version. */
+static inline size_t rt_symbol_length(const struct rt_symbol *symbol)
+{
+    return (size_t)(strchrnul(symbol->name, '@') - symbol->name);
+}
 
 typedef RT_VECTOR(struct rt_symbol) rt_symbol_table;
 

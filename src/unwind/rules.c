@@ -1,11 +1,12 @@
 #include "unwind/rules.h"
 
-#include <dwarf.h>
 #include <xxhash.h>
 
 #include "base/error.h"
 #include "base/macros.h"
 #include "object/functions.h"
+#include "unwind/libdw_row.h"
+#include "unwind/plain_row.h"
 #include "unwind/spans.h"
 
 /* The most code that a program's entry point runs before its first real function. */
@@ -13,95 +14,6 @@
 /* The same where no table shows the next function to begin. */
 #define BARE_ENTRY_CODE_LIMIT 32
 #define KEPT_RULES_LIMIT (1u << 20)
-
-static bool fits(Dwarf_Word value)
-{
-    return (int64_t)value == (int32_t)value;
-}
-
-static int keep_expression(struct rt_rules *rules, const Dwarf_Op *operations, size_t count,
-                           enum rt_source_kind kind, struct rt_value_source *source)
-{
-    if (count > UINT16_MAX || rules->operations.count > INT32_MAX)
-        return -EINVAL;
-    source->kind = kind;
-    source->detail = (uint16_t)count;
-    source->value = (int32_t)rules->operations.count;
-    for (size_t i = 0; i < count; i++)
-        RT_TRY(rt_vector_push(&rules->operations, operations[i]));
-    return 0;
-}
-
-static int compile_cfa(struct rt_rules *rules, Dwarf_Frame *frame, struct rt_value_source *source)
-{
-    Dwarf_Op *operations;
-    size_t count;
-    if (dwarf_frame_cfa(frame, &operations, &count) < 0 || count == 0)
-        return -EINVAL;
-    if (count > 1 || operations->atom != DW_OP_bregx || !fits(operations->number2) ||
-        operations->number >= RT_REGISTER_LIMIT)
-        return keep_expression(rules, operations, count, RT_EXPRESSION_VALUE, source);
-    source->kind = RT_REGISTER_PLUS_VALUE;
-    source->detail = (uint16_t)operations->number;
-    source->value = (int32_t)operations->number2;
-    return 0;
-}
-
-/* libdw gives every rule as a location expression. The common ones are turned back. */
-static int compile_register(struct rt_rules *rules, const Dwarf_Op *operations, size_t count,
-                            struct rt_value_source *source)
-{
-    bool is_value = operations[count - 1].atom == DW_OP_stack_value;
-    count -= is_value;
-    if (count == 1 && operations[0].atom == DW_OP_regx) {
-        source->kind = RT_REGISTER_PLUS_VALUE;
-        source->detail = (uint16_t)RT_MIN(operations[0].number, RT_REGISTER_LIMIT);
-        return 0;
-    }
-    bool has_offset =
-        count == 2 && operations[1].atom == DW_OP_plus_uconst && fits(operations[1].number);
-    if (operations[0].atom == DW_OP_call_frame_cfa && (count == 1 || has_offset)) {
-        source->kind = is_value ? RT_CFA_PLUS_OFFSET : RT_SAVED_AT_OFFSET;
-        source->value = has_offset ? (int32_t)operations[1].number : 0;
-        return 0;
-    }
-    return keep_expression(rules, operations, count,
-                           is_value ? RT_EXPRESSION_VALUE : RT_SAVED_AT_EXPRESSION, source);
-}
-
-static int compile(struct rt_rules *rules, const struct rt_architecture *architecture,
-                   Dwarf_Frame *frame, struct rt_rule *rule)
-{
-    int return_register = dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame);
-    if (return_register < 0 || (unsigned)return_register >= architecture->register_count)
-        return -EINVAL;
-    rule->return_register = (uint8_t)return_register;
-    /* Code that parks the link register in another has a caller, and need not mention that one. */
-    const bool parked =
-        architecture->link_register && rule->return_register != architecture->link_register;
-    for (unsigned number = 0; number < architecture->register_count; number++) {
-        Dwarf_Op space[3];
-        Dwarf_Op *operations;
-        size_t count;
-        if (dwarf_frame_register(frame, (int)number, space, &operations, &count) < 0)
-            return -EINVAL;
-        /*
-         * No operations: "same value" if NULL, else "undefined". libdw also says the latter of
-         * registers that the table does not mention, so it counts only for the return address.
-         */
-        if (count == 0 && operations && number == rule->return_register && !parked)
-            rule->kind = RT_RULE_ROOT;
-        if (count == 0)
-            continue;
-        struct rt_value_source source = {.target = (uint8_t)number};
-        RT_TRY(compile_register(rules, operations, count, &source));
-        bool implied = number == architecture->stack_pointer && source.kind == RT_CFA_PLUS_OFFSET &&
-                       source.value == 0;
-        if (!implied)
-            rule->registers[rule->count++] = source;
-    }
-    return rule->kind == RT_RULE_ROOT ? 0 : compile_cfa(rules, frame, &rule->cfa);
-}
 
 /* The dynamic loader's entry point has no table entry, but nothing calls an entry point. */
 static bool is_entry_code(struct rt_object *object, uint64_t address)
@@ -150,17 +62,20 @@ static int find_frame(struct rt_rules *rules, struct rt_code_address code, Dwarf
     return 0;
 }
 
-/* `*end` is the first later address for which the table has something else, or nothing. */
+/* `*row` is the run of addresses for which the table has the same. */
 static int rule_from_table(struct rt_rules *rules, const struct rt_architecture *architecture,
-                           struct rt_code_address code, struct rt_rule *rule, uint64_t *end)
+                           struct rt_code_address code, struct rt_rule *rule, struct rt_range *row)
 {
+    if (rt_plain_row_find(code.module->object, architecture, code.address, rule, row))
+        return 0;
     RT_SCOPED_FREE Dwarf_Frame *frame = NULL;
     RT_TRY(find_frame(rules, code, &frame));
     if (!frame)
         return 0;
-    dwarf_frame_info(frame, NULL, end, NULL);
+    /* The start that libdw gives is too early after a DW_CFA_restore_state. */
+    dwarf_frame_info(frame, NULL, &row->end, NULL);
     rule->kind = RT_RULE_STEP;
-    int result = compile(rules, architecture, frame, rule);
+    int result = rt_libdw_row_compile(rules, architecture, frame, rule);
     if (result == -EINVAL)
         rule->kind = RT_RULE_BROKEN;
     return result == -EINVAL ? 0 : result;
@@ -177,21 +92,21 @@ static bool starts_coroutine(const struct rt_architecture *architecture, struct 
 }
 
 static int make_rule(struct rt_rules *rules, struct rt_code_address code, enum rt_lookup lookup,
-                     struct rt_rule *rule, uint64_t *end)
+                     struct rt_rule *rule, struct rt_range *row)
 {
     struct rt_object *object = code.module->object;
     const struct rt_architecture *architecture = architecture_of(rules, object);
     const bool is_caller = lookup == RT_IN_CALL;
-    *end = code.address + 1;
+    *row = (struct rt_range){code.address, code.address + 1};
     rule->kind = RT_RULE_MISSING;
     if (!architecture)
         return 0;
     if (lookup != RT_WITHOUT_TABLE)
-        RT_TRY(rule_from_table(rules, architecture, code, rule, end));
+        RT_TRY(rule_from_table(rules, architecture, code, rule, row));
     if (rule->kind == RT_RULE_MISSING && is_entry_code(object, code.address))
         rule->kind = RT_RULE_ROOT;
     architecture->mend_rule(object, code.address, rule);
-    if (is_caller && *end == code.address + 1 && !rule->signal_frame &&
+    if (is_caller && row->end == code.address + 1 && !rule->signal_frame &&
         starts_coroutine(architecture, object, code.address + 1))
         *rule = (struct rt_rule){.kind = RT_RULE_ROOT, .starts_coroutine = true};
     /* Go's callers all have a frame pointer. */
@@ -217,18 +132,34 @@ static uint64_t store(struct rt_rules *rules, const struct rt_rule *rule)
     return place;
 }
 
+/* See `saved_words` in struct rt_rule. */
+static uint8_t count_saved_words(const struct rt_rule *rule)
+{
+    int32_t lowest = 0;
+    for (size_t i = 0; i < rule->count; i++) {
+        const struct rt_value_source source = rule->registers[i];
+        if (source.kind != RT_SAVED_AT_OFFSET || source.value > -8 || source.value < -8 * UINT8_MAX)
+            return 0;
+        lowest = RT_MIN(lowest, source.value);
+    }
+    return (uint8_t)((7 - lowest) / 8);
+}
+
 static uint64_t add_rule(struct rt_rules *rules, struct rt_code_address code, enum rt_lookup lookup)
 {
     union rt_rule_space made = {0};
-    uint64_t end;
-    const uint64_t place =
-        make_rule(rules, code, lookup, &made.rule, &end) < 0 ? 0 : store(rules, &made.rule);
-    /* A row's last address is left out: for a caller, it can be the start of a coroutine. */
-    const bool is_plain =
-        made.rule.kind == RT_RULE_STEP && !made.rule.guessed && !made.rule.signal_frame;
-    if (!place || (is_plain && rt_spans_add(&rules->spans, code, end - 1, place) < 0))
+    struct rt_range row;
+    if (make_rule(rules, code, lookup, &made.rule, &row) < 0)
         return 0;
-    if (is_plain && rt_spans_find(&rules->spans, code))
+    made.rule.saved_words = count_saved_words(&made.rule);
+    const uint64_t place = store(rules, &made.rule);
+    /* A row's last address is left out: for a caller, it can be the start of a coroutine. */
+    row.end--;
+    const bool is_shared =
+        made.rule.kind == RT_RULE_STEP && !made.rule.guessed && !made.rule.signal_frame;
+    if (!place || (is_shared && rt_spans_add(&rules->spans, code, row, place) < 0))
+        return 0;
+    if (is_shared && rt_spans_find(&rules->spans, code))
         return place;
     return rt_map_put(&rules->index, code.address, (uintptr_t)code.module + lookup, place) < 0
                ? 0

@@ -1,6 +1,6 @@
 /*
- * How to get from a frame to its caller's, for each address met so far. libdw replays a function's
- * whole table and allocates for every question, so each answer is reduced to a few bytes and kept.
+ * How to get from a frame to its caller's, for each address met so far. A function's table is
+ * replayed from its start for every question, so each answer is reduced to a few bytes and kept.
  */
 #pragma once
 
@@ -47,6 +47,8 @@ struct rt_rule {
     bool dubious;
     uint8_t return_register;
     uint8_t count;
+    /* Unless 0, every register is saved within this many 64-bit words below the CFA. */
+    uint8_t saved_words;
     struct rt_value_source cfa;
     /* Registers that are not listed keep their values. */
     struct rt_value_source registers[];

@@ -19,8 +19,9 @@ static inline uint64_t rt_spans_find(const struct rt_map *spans, struct rt_code_
     return offset >= (uint8_t)(entry >> 8) && offset <= (uint8_t)entry ? entry >> 16 : 0;
 }
 
-/* Offers an answer, which is not 0, for the addresses from `code` up to before `end`. */
-int rt_spans_add(struct rt_map *spans, struct rt_code_address code, uint64_t end, uint64_t answer);
+/* Offers an answer, which is not 0, for the part of `run` that is in the block of `code`. */
+int rt_spans_add(struct rt_map *spans, struct rt_code_address code, struct rt_range run,
+                 uint64_t answer);
 
 /* Forgets the modules that are not `needed`, which is by index. On failure, it changes nothing. */
 int rt_spans_keep(struct rt_map *spans, const bool *needed);

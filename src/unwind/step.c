@@ -59,6 +59,28 @@ enum ringtail_stack_end rt_walk_why_stuck(const struct rt_walk *walk)
     return walk->copy_is_full && further_up ? RINGTAIL_STACK_COPY_LIMIT : RINGTAIL_STACK_UNREADABLE;
 }
 
+/* The usual case, with one check of the bounds for all registers. */
+static bool restore_from_copy(struct rt_walk *walk, const struct rt_rule *rule, uint64_t cfa)
+{
+    struct rt_machine *machine = &walk->machine;
+    const uint64_t offset = cfa - machine->stack_address;
+    if (!rule->saved_words || machine->word_size != sizeof(uint64_t) ||
+        offset > machine->stack_size || offset < rule->saved_words * sizeof(uint64_t))
+        return false;
+    const uint8_t *top = machine->stack + offset;
+    uint64_t known = machine->known;
+    machine->registers[walk->architecture->stack_pointer] = cfa;
+    for (size_t i = 0, count = rule->count; i < count; i++) {
+        const struct rt_value_source source = rule->registers[i];
+        uint64_t value;
+        memcpy(&value, top + source.value, sizeof value);
+        machine->registers[source.target] = value;
+        known |= UINT64_C(1) << source.target;
+    }
+    machine->known = known;
+    return true;
+}
+
 /* Every rule reads the callee's registers, so none is changed until all have been worked out. */
 static void restore_registers(struct rt_walk *walk, const struct rt_rule *rule, uint64_t cfa)
 {
@@ -98,7 +120,8 @@ __attribute__((flatten)) int rt_walk_step(struct rt_walk *walk, const struct rt_
     uint64_t sp;
     if (!fetch(walk, rule->cfa, 0, &cfa))
         return rt_walk_why_stuck(walk);
-    restore_registers(walk, rule, cfa);
+    if (!restore_from_copy(walk, rule, cfa))
+        restore_registers(walk, rule, cfa);
     if (!rt_machine_register(machine, rule->return_register, &pc) ||
         !rt_machine_register(machine, stack_pointer, &sp))
         return rt_walk_why_stuck(walk);

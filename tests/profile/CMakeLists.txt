@@ -4,7 +4,7 @@ if(NOT RINGTAIL_PROFILE)
 endif()
 
 foreach(topic condense dwarf escape expression fields file go jit kernel_names limits object queue
-    symbols tasks threads waits)
+    rows symbols tasks threads waits)
   ringtail_add_test(${topic} ringtail-profile-static ringtail::profile-dependencies)
 endforeach()
 target_compile_options(test-profile-dwarf PRIVATE -g)
