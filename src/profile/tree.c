@@ -17,8 +17,9 @@ struct builder {
     struct rt_tree *tree;
     const struct rt_profile *profile;
     const struct rt_selection *selection;
-    /* From a hash of an entry to its index + 1, and from a parent and an entry to the branch. */
+    /* From a hash of an entry to its index + 1. */
     struct rt_map entries;
+    /* From a parent and an entry to the branch. Most have one child, so the first is not here. */
     struct rt_map children;
     /* By thread row: the branch of its name, or 0. */
     uint32_t *thread_branches;
@@ -104,12 +105,18 @@ static int descend(struct builder *builder, uint32_t *branch, uint32_t entry)
     if (!rt_budget_allows_tree(builder->profile, builder->tree->branches.count,
                                ++builder->frames_placed))
         return -E2BIG;
-    uint32_t child = (uint32_t)rt_map_get(&builder->children, *branch, entry);
+    __auto_type branches = &builder->tree->branches;
+    const uint32_t first = branches->items[*branch].first_child;
+    uint32_t child = first;
+    if (first && branches->items[first].entry != entry)
+        child = (uint32_t)rt_map_get(&builder->children, *branch, entry);
     if (!child) {
-        child = (uint32_t)builder->tree->branches.count;
-        RT_TRY(rt_vector_push(&builder->tree->branches,
-                              (struct rt_branch){.entry = entry, .parent = *branch}));
-        RT_TRY(rt_map_put(&builder->children, *branch, entry, child));
+        child = (uint32_t)branches->count;
+        RT_TRY(rt_vector_push(branches, (struct rt_branch){.entry = entry, .parent = *branch}));
+        if (first)
+            RT_TRY(rt_map_put(&builder->children, *branch, entry, child));
+        else
+            branches->items[*branch].first_child = child;
     }
     *branch = child;
     return 0;
@@ -182,6 +189,7 @@ static int link_branches(struct rt_tree *tree)
     for (uint32_t i = (uint32_t)tree->branches.count - 1; i > 0; i--) {
         branches[i].total += branches[i].self;
         branches[branches[i].parent].total += branches[i].total;
+        branches[branches[i].parent].first_child = 0;
         RT_TRY(rt_vector_push(&order, (struct ranked){branches[i].total, i}));
     }
     branches[0].total += branches[0].self;

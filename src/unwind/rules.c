@@ -7,13 +7,13 @@
 #include "object/functions.h"
 #include "unwind/libdw_row.h"
 #include "unwind/plain_row.h"
-#include "unwind/spans.h"
 
 /* The most code that a program's entry point runs before its first real function. */
 #define ENTRY_CODE_LIMIT 128
 /* The same where no table shows the next function to begin. */
 #define BARE_ENTRY_CODE_LIMIT 32
-#define KEPT_RULES_LIMIT (1u << 20)
+/* In bytes. Up to here, a span can hold every place. */
+#define KEPT_RULES_LIMIT (UINT16_MAX * sizeof(uint64_t))
 
 /* The dynamic loader's entry point has no table entry, but nothing calls an entry point. */
 static bool is_entry_code(struct rt_object *object, uint64_t address)
@@ -41,25 +41,22 @@ static Dwarf_Frame *frame_in(Dwarf_CFI *cfi, uint64_t address)
     return cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0 ? frame : NULL;
 }
 
-/* The caller frees the frame. */
-static int find_frame(struct rt_rules *rules, struct rt_code_address code, Dwarf_Frame **frame)
+/* The caller frees it. */
+static Dwarf_Frame *find_frame(struct rt_rules *rules, struct rt_code_address code)
 {
     struct rt_object *object = code.module->object;
-    while (rules->tables.count <= code.module->index)
-        RT_TRY(rt_vector_push(&rules->tables, (struct rt_module_tables){0}));
     struct rt_module_tables *tables = &rules->tables.items[code.module->index];
     if (!tables->opened && rt_object_load_unwind_tables(object))
         tables->cfi = dwarf_getcfi_elf(object->elf);
     tables->opened = true;
-    *frame = frame_in(tables->cfi, code.address);
+    Dwarf_Frame *frame = frame_in(tables->cfi, code.address);
     /* Go's .debug_frame does not say where the frame pointer is saved, and marks no root. */
-    if (*frame || object->is_go)
-        return 0;
+    if (frame || object->is_go)
+        return frame;
     if (!tables->debug_frame_opened)
         rt_debug_frame_open(&tables->debug_frame, object, rt_module_origin(code.module));
     tables->debug_frame_opened = true;
-    *frame = frame_in(tables->debug_frame.cfi, code.address);
-    return 0;
+    return frame_in(tables->debug_frame.cfi, code.address);
 }
 
 /* `*row` is the run of addresses for which the table has the same. */
@@ -68,8 +65,7 @@ static int rule_from_table(struct rt_rules *rules, const struct rt_architecture 
 {
     if (rt_plain_row_find(code.module->object, architecture, code.address, rule, row))
         return 0;
-    RT_SCOPED_FREE Dwarf_Frame *frame = NULL;
-    RT_TRY(find_frame(rules, code, &frame));
+    RT_SCOPED_FREE Dwarf_Frame *frame = find_frame(rules, code);
     if (!frame)
         return 0;
     /* The start that libdw gives is too early after a DW_CFA_restore_state. */
@@ -117,7 +113,7 @@ static int make_rule(struct rt_rules *rules, struct rt_code_address code, enum r
     return 0;
 }
 
-/* Gives its offset in the storage + 1, or 0. A large program has only hundreds that differ. */
+/* Gives its place, or 0. A large program has only hundreds that differ. */
 static uint64_t store(struct rt_rules *rules, const struct rt_rule *rule)
 {
     const size_t size = sizeof *rule + rule->count * sizeof *rule->registers;
@@ -126,9 +122,12 @@ static uint64_t store(struct rt_rules *rules, const struct rt_rule *rule)
     if (place)
         return place;
     place = rules->storage.count + 1;
-    if (rt_bytes_append(&rules->storage, rule, size) < 0 ||
+    const size_t words = rt_round_up(size, sizeof(uint64_t)) / sizeof(uint64_t);
+    if (rt_vector_reserve(&rules->storage, words) < 0 ||
         rt_map_put(&rules->distinct, key.low64, key.high64, place) < 0)
         return 0;
+    memcpy(rules->storage.items + rules->storage.count, rule, size);
+    rules->storage.count += words;
     return place;
 }
 
@@ -145,36 +144,48 @@ static uint8_t count_saved_words(const struct rt_rule *rule)
     return (uint8_t)((7 - lowest) / 8);
 }
 
-static uint64_t add_rule(struct rt_rules *rules, struct rt_code_address code, enum rt_lookup lookup)
+/* Gives 1 if the rule's span now answers for `code`, and 0 if not. */
+static int add_span(struct rt_rules *rules, struct rt_code_address code, struct rt_range row,
+                    const struct rt_rule *rule, uint64_t place)
 {
+    if (rule->kind != RT_RULE_STEP || rule->guessed || rule->signal_frame || place > UINT16_MAX)
+        return 0;
+    struct rt_spans *spans = &rules->tables.items[code.module->index].spans;
+    /* A row's last address is left out: for a caller, it can be the start of a coroutine. */
+    row.end--;
+    RT_TRY(rt_spans_add(spans, code.module->object, code.address, row, (uint16_t)place));
+    return rt_spans_find(spans, code.address) != 0;
+}
+
+__attribute__((noinline)) static uint64_t
+add_rule(struct rt_rules *rules, struct rt_code_address code, enum rt_lookup lookup)
+{
+    while (rules->tables.count <= code.module->index)
+        if (rt_vector_push(&rules->tables, (struct rt_module_tables){0}) < 0)
+            return 0;
     union rt_rule_space made = {0};
     struct rt_range row;
     if (make_rule(rules, code, lookup, &made.rule, &row) < 0)
         return 0;
     made.rule.saved_words = count_saved_words(&made.rule);
     const uint64_t place = store(rules, &made.rule);
-    /* A row's last address is left out: for a caller, it can be the start of a coroutine. */
-    row.end--;
-    const bool is_shared =
-        made.rule.kind == RT_RULE_STEP && !made.rule.guessed && !made.rule.signal_frame;
-    if (!place || (is_shared && rt_spans_add(&rules->spans, code, row, place) < 0))
-        return 0;
-    if (is_shared && rt_spans_find(&rules->spans, code))
-        return place;
-    return rt_map_put(&rules->index, code.address, (uintptr_t)code.module + lookup, place) < 0
-               ? 0
-               : place;
+    int result = place ? add_span(rules, code, row, &made.rule, place) : -ENOMEM;
+    if (result == 0)
+        result = rt_map_put(&rules->index, code.address, (uintptr_t)code.module + lookup, place);
+    return result < 0 ? 0 : place;
 }
 
 const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code,
                                     enum rt_lookup lookup)
 {
-    uint64_t place = lookup == RT_WITHOUT_TABLE ? 0 : rt_spans_find(&rules->spans, code);
+    uint64_t place = 0;
+    if (lookup != RT_WITHOUT_TABLE && code.module->index < rules->tables.count)
+        place = rt_spans_find(&rules->tables.items[code.module->index].spans, code.address);
     if (!place)
         place = rt_map_get(&rules->index, code.address, (uintptr_t)code.module + lookup);
     if (!place)
         place = add_rule(rules, code, lookup);
-    return place ? (const void *)(rules->storage.items + place - 1) : NULL;
+    return place ? (const void *)&rules->storage.items[place - 1] : NULL;
 }
 
 int rt_rules_call_before(struct rt_rules *rules, struct rt_code_address code)
@@ -218,9 +229,15 @@ bool rt_rule_keeps_frame_pointer(const struct rt_rule *rule,
 
 void rt_rules_keep(struct rt_rules *rules, const bool *needed)
 {
+    /* Spans grow only with the code that is kept, but the rules of other code stay with them. */
+    const size_t stored =
+        rules->storage.count * sizeof(uint64_t) + rules->operations.count * sizeof(Dwarf_Op);
+    const bool keeps_rules = needed && stored <= KEPT_RULES_LIMIT;
     size_t count = 0;
     for (size_t i = 0; i < rules->tables.count; i++) {
         struct rt_module_tables *tables = &rules->tables.items[i];
+        if (!keeps_rules || !needed[i])
+            rt_spans_free(&tables->spans);
         if (needed && needed[i]) {
             rules->tables.items[count++] = *tables;
             continue;
@@ -233,12 +250,8 @@ void rt_rules_keep(struct rt_rules *rules, const bool *needed)
     rt_map_free(&rules->calls);
     rt_map_free(&rules->depths);
     rt_map_free(&rules->index);
-    /* Spans grow only with the code that is kept, but the rules of all other code stay with them.
-     */
-    const size_t stored = rules->storage.count + rules->operations.count * sizeof(Dwarf_Op);
-    if (needed && stored <= KEPT_RULES_LIMIT && rt_spans_keep(&rules->spans, needed) == 0)
+    if (keeps_rules)
         return;
-    rt_map_free(&rules->spans);
     rt_map_free(&rules->distinct);
     rt_vector_free(&rules->operations);
     rt_vector_free(&rules->storage);

@@ -9,6 +9,7 @@
 #include "object/debug_frame.h"
 #include "process/modules.h"
 #include "unwind/machine.h"
+#include "unwind/spans.h"
 
 enum rt_rule_kind {
     RT_RULE_STEP,
@@ -61,6 +62,8 @@ union rt_rule_space {
 };
 
 struct rt_module_tables {
+    /* To the places of rules. */
+    struct rt_spans spans;
     Dwarf_CFI *cfi;
     bool opened;
     /* Looked for only once .eh_frame has lacked a rule. */
@@ -70,12 +73,11 @@ struct rt_module_tables {
 
 struct rt_rules {
     const struct rt_architecture *architecture;
-    /* To the offset + 1 of a rule in `storage`: see spans.h; from any other address and its module;
-     * from the rule's hash. */
-    struct rt_map spans;
+    /* To a rule's place: from an address that has no span, and its module; from the rule's hash. */
     struct rt_map index;
     struct rt_map distinct;
-    rt_bytes storage;
+    /* The rules, one after another. A place is the index of a rule's first word + 1. */
+    RT_VECTOR(uint64_t) storage;
     /* From an address and a module to the kinds of call that end after the address, + 1. */
     struct rt_map calls;
     /* Likewise to a packed rt_frame_depth. */

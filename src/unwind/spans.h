@@ -1,27 +1,42 @@
 /*
  * Answers that hold for a run of addresses, as a row of an unwind table mostly does for a
- * function's whole body. Each block of code keeps the longest such run that is known in it, so the
- * table stays small enough for the processor's cache, and a new address seldom needs a new answer.
+ * function's whole body. Each block of a file's code keeps the longest such run that is known in
+ * it. The blocks are an array, so neighbours share a cache line, and a new address seldom needs a
+ * new answer.
  */
 #pragma once
 
-#include "process/modules.h"
+#include "object/object.h"
 
 #define RT_SPAN_BLOCK 256
 
-/* An entry is the answer, then a byte each for the first and the last offset in its block. */
+/* The offsets of the run's ends in its block. */
+struct rt_span {
+    uint8_t first;
+    uint8_t last;
+    uint16_t answer;
+};
+
+/* All zeros is an empty one. */
+struct rt_spans {
+    struct rt_span *blocks;
+    uint64_t first_block;
+    size_t count;
+};
 
 /* 0 if unknown. */
-static inline uint64_t rt_spans_find(const struct rt_map *spans, struct rt_code_address code)
+static inline uint16_t rt_spans_find(const struct rt_spans *spans, uint64_t address)
 {
-    const uint64_t entry = rt_map_get(spans, code.address / RT_SPAN_BLOCK, (uintptr_t)code.module);
-    const uint8_t offset = code.address % RT_SPAN_BLOCK;
-    return offset >= (uint8_t)(entry >> 8) && offset <= (uint8_t)entry ? entry >> 16 : 0;
+    const uint64_t block = address / RT_SPAN_BLOCK - spans->first_block;
+    if (block >= spans->count)
+        return 0;
+    const struct rt_span span = spans->blocks[block];
+    const uint8_t offset = address % RT_SPAN_BLOCK;
+    return offset >= span.first && offset <= span.last ? span.answer : 0;
 }
 
-/* Offers an answer, which is not 0, for the part of `run` that is in the block of `code`. */
-int rt_spans_add(struct rt_map *spans, struct rt_code_address code, struct rt_range run,
-                 uint64_t answer);
+/* Offers an answer, which is not 0, for the part of `run` that is in the block of `address`. */
+int rt_spans_add(struct rt_spans *spans, const struct rt_object *object, uint64_t address,
+                 struct rt_range run, uint16_t answer);
 
-/* Forgets the modules that are not `needed`, which is by index. On failure, it changes nothing. */
-int rt_spans_keep(struct rt_map *spans, const bool *needed);
+void rt_spans_free(struct rt_spans *spans);
