@@ -8,6 +8,8 @@
 #include "base/macros.h"
 
 #define BLOCK 16384
+/* Each read checks the file again, so reads grow with what has been unpacked. */
+#define LARGEST_PACKED_READ 131072
 /* Real sections unpack to under ten times their size, and 32-bit DWARF cannot address more. */
 #define RATIO_LIMIT 64
 #define SMALL_SIZE (UINT64_C(16) << 20)
@@ -92,8 +94,7 @@ int rt_section_find(struct rt_section *section, struct rt_object *object, const 
 void rt_section_free(struct rt_section *section)
 {
     free(RT_TAKE(section->present));
-    if (section->zlib.state)
-        inflateEnd(&section->zlib);
+    rt_inflater_free(RT_TAKE(section->zlib));
     ZSTD_freeDStream(RT_TAKE(section->zstd));
 }
 
@@ -116,16 +117,13 @@ static int read_blocks(struct rt_section *section, uint64_t start, uint64_t end)
 
 static int unpack_zlib(struct rt_section *section, uint8_t *packed, size_t size)
 {
-    z_stream *stream = &section->zlib;
-    if (!stream->state && inflateInit(stream) != Z_OK)
+    if (!section->zlib && !(section->zlib = rt_inflater_new(false)))
         return -ENOMEM;
-    stream->next_in = packed;
-    stream->avail_in = (uInt)size;
-    stream->next_out = section->bytes + section->unpacked;
-    stream->avail_out = (uInt)RT_MIN(section->size - section->unpacked, UINT32_MAX);
-    int state = inflate(stream, Z_SYNC_FLUSH);
-    section->unpacked = (uint64_t)(stream->next_out - section->bytes);
-    return state == Z_OK || state == Z_STREAM_END ? 0 : state == Z_MEM_ERROR ? -ENOMEM : -EBADMSG;
+    uint8_t *out = section->bytes + section->unpacked;
+    const int result =
+        rt_inflate(section->zlib, packed, (uint32_t)size, &out, section->bytes + section->size);
+    section->unpacked = (uint64_t)(out - section->bytes);
+    return result;
 }
 
 static int unpack_zstd(struct rt_section *section, const uint8_t *packed, size_t size)
@@ -143,9 +141,12 @@ static int unpack_zstd(struct rt_section *section, const uint8_t *packed, size_t
 
 static int unpack_up_to(struct rt_section *section, uint64_t end)
 {
+    RT_SCOPED_FREE uint8_t *packed = NULL;
     while (section->unpacked < end) {
-        uint8_t packed[BLOCK];
-        const size_t size = RT_MIN(sizeof packed, section->stored.end - section->stored.start);
+        if (!packed && !(packed = malloc(LARGEST_PACKED_READ)))
+            return -ENOMEM;
+        const size_t size = RT_MIN(RT_MIN(BLOCK + section->unpacked / 16, LARGEST_PACKED_READ),
+                                   section->stored.end - section->stored.start);
         RT_TRY(size ? take(section, packed, size) : -EBADMSG);
         RT_TRY(section->coding == RT_SECTION_ZLIB ? unpack_zlib(section, packed, size)
                                                   : unpack_zstd(section, packed, size));

@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include <zlib.h>
 #include <zstd.h>
 
 #include "base/cursor.h"
+#include "object/inflate.h"
 #include "object/object.h"
 
 enum rt_section_coding {
@@ -30,7 +30,7 @@ struct rt_section {
     /* For a plain one, which blocks have been read. */
     bool *present;
     uint64_t unpacked;
-    z_stream zlib;
+    struct rt_inflater *zlib;
     ZSTD_DStream *zstd;
     int failure;
 };

@@ -69,29 +69,34 @@ static bool samples_every_hit(const char *name)
     return colon && colon[1 + strspn(colon + 1, "ukhIGHpPSDe")];
 }
 
+/* UINT64_MAX for a tracepoint or a fixed period, as nothing tells how fast those will fire. */
+static uint64_t rate_of(const struct ringtail_event_options *event)
+{
+    if (event->period || (!event->frequency && samples_every_hit(event->name)))
+        return UINT64_MAX;
+    return event->frequency ? event->frequency : RT_DEFAULT_FREQUENCY;
+}
+
 /* A sample takes its whole requested stack in the ring: 4 MiB hold 64, which is 6 ms at 10 kHz. */
 static uint64_t ring_bytes_for(const struct ringtail_event_options *event)
 {
     if (event->flags & (RINGTAIL_EVENT_FOLLOWER | RINGTAIL_EVENT_COUNT_ONLY))
         return 0;
-    /* Nothing tells how fast a tracepoint or a fixed period will fire. */
-    bool unbounded = event->period || (!event->frequency && samples_every_hit(event->name));
+    const uint64_t rate = rate_of(event);
     if (!event->user_stack_size || (event->flags & RINGTAIL_EVENT_NO_STACK))
-        return unbounded ? 4 * MEBIBYTE : MEBIBYTE / 2;
-    if (unbounded || event->frequency > 5000)
-        return 16 * MEBIBYTE;
-    return event->frequency > 2000 ? 8 * MEBIBYTE : 4 * MEBIBYTE;
+        return rate == UINT64_MAX ? 4 * MEBIBYTE : MEBIBYTE / 2;
+    return (rate > 5000 ? 16 : rate > 2000 ? 8 : 4) * MEBIBYTE;
 }
 
-/* Waking is then much of the cost, and a program that is gone within a tick has few samples. */
-static bool samples_seldom(const struct ringtail_config *config)
+static uint64_t highest_rate(const struct ringtail_config *config)
 {
+    uint64_t rate = 0;
     for (size_t i = 0; i < ringtail_config_count(config); i++) {
         const struct ringtail_event_options event = options_at(config, i);
-        if (rt_setup_records(&event) && (!event.frequency || event.frequency > 100))
-            return false;
+        if (rt_setup_records(&event))
+            rate = RT_MAX(rate, rate_of(&event));
     }
-    return true;
+    return rate;
 }
 
 static void choose_rings(const struct ringtail_config *config,
@@ -106,11 +111,18 @@ static void choose_rings(const struct ringtail_config *config,
         while (target->ring_bytes > MEBIBYTE && target->ring_bytes * cpus > ALL_RINGS_LIMIT)
             target->ring_bytes /= 2;
     }
-    /* Waking at a quarter leaves the rest of the ring for the time it takes to be scheduled. */
+    /*
+     * Waking at a quarter leaves the rest of the ring for the time it takes to be scheduled. Up to
+     * 1 kHz there is time to spare, and three eighths are nearly a tick's samples: one wake-up then
+     * serves for both.
+     */
+    const uint64_t rate = highest_rate(config);
+    const uint64_t eighths = rate <= 1000 && target->ring_bytes >= 4 * MEBIBYTE ? 3 : 2;
     if (!target->wakeup_bytes)
-        target->wakeup_bytes = RT_MIN(target->ring_bytes / 4, 4 * MEBIBYTE);
+        target->wakeup_bytes = RT_MIN(target->ring_bytes / 8 * eighths, 4 * MEBIBYTE);
+    /* At 100 Hz waking is much of the cost, and a program gone within a tick has few samples. */
     if (!target->tick_ns)
-        target->tick_ns = samples_seldom(config) ? 2 * TICK : TICK;
+        target->tick_ns = rate <= 100 ? 2 * TICK : TICK;
 }
 
 int rt_setup_session(const struct ringtail_config *config,

@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 #include <sys/syscall.h>
 
+#include "base/system.h"
 #include "session/describe.h"
 #include "session/session.h"
 
@@ -268,6 +269,15 @@ static int wait_for_work(struct ringtail_session *session, int timeout_ms)
     return count == RT_COUNT(events);
 }
 
+/* Waking costs more than the work, so a reader that is awake takes the next tick early. */
+static bool takes_tick_early(struct ringtail_session *session)
+{
+    if (rt_system_now(CLOCK_MONOTONIC) - session->last_upkeep < session->options.tick_ns / 2)
+        return false;
+    rt_session_tick_in(session, session->options.tick_ns);
+    return true;
+}
+
 static int outcome(int result, const struct reading *reading)
 {
     return result < 0 ? result : (int)RT_MIN(reading->delivered, INT_MAX);
@@ -304,7 +314,7 @@ int ringtail_session_poll(struct ringtail_session *session, int timeout_ms,
     int control = wait_for_work(session, timeout_ms);
     if (control < 0)
         return rt_fail(error, control, "cannot wait for records: %s", rt_strerror(control));
-    if (control)
+    if (control || takes_tick_early(session))
         RT_TRY(rt_upkeep(session, error));
     return read_exclusively(session, read_merged, &(struct reading){callback, context, error, 0});
 }

@@ -207,6 +207,7 @@ static int prepare(struct ringtail_session *session, const struct ringtail_confi
     RT_TRY(rt_attach_tasks(session, &everything, error));
     if (rt_slots_fallbacks(session) & RINGTAIL_FALLBACK_FOLLOW_THREADS)
         options->tick_ns = RT_MIN(options->tick_ns, FOLLOWING_TICK);
+    session->last_upkeep = rt_system_now(CLOCK_MONOTONIC);
     rt_session_tick_in(session, options->tick_ns);
     return 0;
 }

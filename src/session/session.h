@@ -200,6 +200,7 @@ struct ringtail_session {
     int wake_fd;
 
     /* On CLOCK_MONOTONIC. */
+    uint64_t last_upkeep;
     uint64_t next_cpu_check;
     uint64_t next_gap_repair;
     /* The time of a LOST record that has not been looked into, or 0. Accessed atomically. */

@@ -120,6 +120,7 @@ int rt_upkeep(struct ringtail_session *session, struct ringtail_error *error)
     eventfd_t ignored;
     eventfd_read(session->wake_fd, &ignored);
     eventfd_read(session->timer_fd, &ignored);
+    session->last_upkeep = rt_system_now(CLOCK_MONOTONIC);
 
     RT_LOCKED(session);
     if (rt_targets_ended(session)) {
