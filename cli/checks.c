@@ -193,15 +193,12 @@ static struct finding check_tracepoints(void)
 
 static struct finding check_kallsyms(void)
 {
-    char *text;
     RT_SCOPED(rt_kallsyms_free) struct rt_kallsyms symbols = {0};
-    int result = rt_file_read(&text, RT_KALLSYMS);
-    if (result == 0)
-        result = rt_kallsyms_parse(&symbols, text);
+    const int result = rt_kallsyms_read(&symbols, RT_KALLSYMS);
     if (result < 0)
         return found(HEALTH_UNAVAILABLE, "Use a kernel with CONFIG_KALLSYMS, outside any sandbox.",
                      "cannot read " RT_KALLSYMS ": %s", strerror(-result));
-    if (symbols.core.count)
+    if (symbols.core.marks.count)
         return found(HEALTH_OK, "", "kernel frames get their names");
     /* Without CAP_SYSLOG, the kernel asks for both settings. At 2 it makes no exception. */
     const int64_t restriction = rt_file_number("/proc/sys/kernel/kptr_restrict", 0);

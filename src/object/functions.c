@@ -98,7 +98,8 @@ static int read_functions(struct rt_object *object)
         if (function.range.end != function.range.start)
             RT_TRY(rt_vector_push(&object->functions, function));
     }
-    return rt_vector_sort_by(&object->functions, range.start);
+    RT_TRY(rt_vector_sort_by(&object->functions, range.start));
+    return rt_buckets_fill(&object->function_buckets, &object->functions, range.start);
 }
 
 static const struct rt_unwind_entry *entry_before(struct rt_object *object, uint64_t address)
@@ -106,7 +107,7 @@ static const struct rt_unwind_entry *entry_before(struct rt_object *object, uint
     if (!object->functions_read && !rt_object_check(object, read_functions(object)))
         rt_vector_free(&object->functions);
     object->functions_read = true;
-    size_t count = rt_vector_count_up_to(&object->functions, range.start, address);
+    size_t count = rt_buckets_count_up_to(&object->function_buckets, &object->functions, range.start, address);
     return count ? &object->functions.items[count - 1] : NULL;
 }
 

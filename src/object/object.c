@@ -188,6 +188,7 @@ void rt_object_free(struct rt_object *object)
     rt_vector_free(&object->segments);
     rt_vector_free(&object->loaded);
     rt_vector_free(&object->functions);
+    rt_buckets_free(&object->function_buckets);
     rt_map_free(&object->code_blocks);
     free(object->found_at);
     free(object);

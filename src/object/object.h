@@ -4,6 +4,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include "base/buckets.h"
 #include "base/map.h"
 #include "base/vector.h"
 #include "object/image.h"
@@ -50,6 +51,7 @@ struct rt_object {
 
     /* See functions.h. */
     RT_VECTOR(struct rt_unwind_entry) functions;
+    struct rt_buckets function_buckets;
     Elf_Data *eh_frame;
     bool functions_read;
 };

@@ -1,11 +1,15 @@
 #include "symbol/kallsyms.h"
 
+#include <fcntl.h>
+
 #include "base/error.h"
 #include "base/macros.h"
+#include "base/system.h"
 
 /* kallsyms has no sizes. This keeps a function from claiming all that follows. */
 #define FUNCTION_LIMIT 65536
 #define SMALLEST_PAGE 4096
+#define READ_SIZE 16384
 
 static bool ends_a_section(const char *name)
 {
@@ -28,31 +32,54 @@ static uint64_t parse_address(char **at)
     return address;
 }
 
-/* A line is "ADDRESS TYPE NAME", and for a loaded symbol, a tab and "[OWNER]". */
-static int parse_line(struct rt_kallsyms *symbols, char *at)
+/* A line is "ADDRESS TYPE NAME". Gives the name, or NULL. Data has no length. */
+static char *parse_line(char *at, struct rt_symbol *symbol)
 {
     const uint64_t address = parse_address(&at);
     if (address == 0 || at[0] != ' ' || !at[1] || at[2] != ' ')
-        return 0;
+        return NULL;
+    char *name = at + 3;
     const bool is_code = (at[1] | ' ') == 't' || (at[1] | ' ') == 'w';
-    const char *name = at + 3;
-    char *owner = strchr(name, '\t');
-    if (owner)
-        *owner++ = '\0';
-    const uint64_t end = is_code && !ends_a_section(name) ? address + FUNCTION_LIMIT : address;
-    if (owner && *owner++ == '[') {
-        owner[strcspn(owner, "]")] = '\0';
-        /* "$x" and "$d" mark code and data on ARM. Data stays for now, to end what is before. */
-        return name[0] == '$'
-                   ? 0
-                   : rt_vector_push(&symbols->loaded,
-                                    (struct rt_loaded_symbol){address, end, name, owner});
-    }
-    if (!is_code)
+    *symbol = (struct rt_symbol){address, is_code ? address + FUNCTION_LIMIT : address, name,
+                                 .global = at[1] == 'T', .unsized = true};
+    return name;
+}
+
+/* A loaded symbol's line goes on with a tab and "[OWNER]". Those are kept for later. */
+static int take_line(struct rt_kallsyms *symbols, char *line)
+{
+    struct rt_symbol symbol;
+    const char *name = parse_line(line, &symbol);
+    if (name && strchr(name, '\t'))
+        return rt_bytes_append(&symbols->lines, line, strlen(line) + 1);
+    if (!name || symbol.end == symbol.start)
         return 0;
-    return rt_vector_push(
-        &symbols->core,
-        (struct rt_symbol){address, end, name, .global = at[1] == 'T', .unsized = true});
+    if (ends_a_section(name))
+        symbol.end = symbol.start;
+    return rt_kernel_text_add(&symbols->core, &symbol);
+}
+
+/* Moves `*text` on to its last line, which has no newline. */
+static int take_whole_lines(struct rt_kallsyms *symbols, char **text)
+{
+    for (char *end; (end = strchr(*text, '\n')); *text = end + 1) {
+        *end = '\0';
+        RT_TRY(take_line(symbols, *text));
+    }
+    return 0;
+}
+
+static int add_loaded(struct rt_kallsyms *symbols, char *line)
+{
+    struct rt_symbol symbol;
+    char *owner = parse_line(line, &symbol);
+    const char *name = strsep(&owner, "\t");
+    /* "$x" and "$d" mark code and data on ARM. Data stays for now, to end what is before. */
+    if (!owner || *owner++ != '[' || name[0] == '$')
+        return 0;
+    owner[strcspn(owner, "]")] = '\0';
+    return rt_vector_push(&symbols->loaded,
+                          (struct rt_loaded_symbol){symbol.start, symbol.end, name, owner});
 }
 
 /* Of those at one address, the last is kept: a function before data, then the first listed. */
@@ -87,18 +114,43 @@ static void finish_loaded(struct rt_kallsyms *symbols)
     loaded->count = kept;
 }
 
-int rt_kallsyms_parse(struct rt_kallsyms *symbols, char *text)
+static int finish(struct rt_kallsyms *symbols, char *last_line)
 {
-    *symbols = (struct rt_kallsyms){.text = text};
-    for (char *line = text, *next; *line; line = next) {
-        char *end = strchrnul(line, '\n');
-        next = end + (*end != '\0');
-        *end = '\0';
-        RT_TRY(parse_line(symbols, line));
+    RT_TRY(take_line(symbols, last_line));
+    for (size_t at = 0; at < symbols->lines.count;) {
+        char *line = (char *)symbols->lines.items + at;
+        at += strlen(line) + 1;
+        RT_TRY(add_loaded(symbols, line));
     }
-    rt_symbol_table_finish(&symbols->core);
     finish_loaded(symbols);
     return 0;
+}
+
+int rt_kallsyms_parse(struct rt_kallsyms *symbols, char *text)
+{
+    *symbols = (struct rt_kallsyms){0};
+    RT_TRY(take_whole_lines(symbols, &text));
+    return finish(symbols, text);
+}
+
+int rt_kallsyms_read(struct rt_kallsyms *symbols, const char *path)
+{
+    *symbols = (struct rt_kallsyms){0};
+    RT_SCOPED_CLOSE int fd = rt_system_open(AT_FDCWD, path, O_RDONLY);
+    RT_TRY(fd);
+    /* The kernel's longest line has about 600 bytes. */
+    char text[READ_SIZE + 1] = "";
+    for (size_t kept = 0; kept < READ_SIZE;) {
+        const ssize_t got = TEMP_FAILURE_RETRY(read(fd, text + kept, READ_SIZE - kept));
+        if (got <= 0)
+            return got < 0 ? rt_errno() : finish(symbols, text);
+        text[kept + (size_t)got] = '\0';
+        char *rest = text;
+        RT_TRY(take_whole_lines(symbols, &rest));
+        kept = strlen(rest);
+        memmove(text, rest, kept + 1);
+    }
+    return -EBADMSG;
 }
 
 struct rt_loaded_symbol *rt_kallsyms_find_loaded(const struct rt_kallsyms *symbols,
@@ -118,7 +170,7 @@ void rt_kallsyms_set_size(struct rt_kallsyms *symbols, uint64_t start, uint64_t 
 
 void rt_kallsyms_free(struct rt_kallsyms *symbols)
 {
-    rt_vector_free(&symbols->core);
+    rt_kernel_text_free(&symbols->core);
     rt_vector_free(&symbols->loaded);
-    free(RT_TAKE(symbols->text));
+    rt_vector_free(&symbols->lines);
 }

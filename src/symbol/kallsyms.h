@@ -1,7 +1,7 @@
 /* The kernel's function names at one moment. */
 #pragma once
 
-#include "symbol/table.h"
+#include "symbol/kernel_text.h"
 
 #define RT_KALLSYMS "/proc/kallsyms"
 #define RT_KERNEL_OWNER_BPF "bpf"
@@ -17,14 +17,17 @@ struct rt_loaded_symbol {
 
 /* All zeros is an empty one. */
 struct rt_kallsyms {
-    /* Cut up in place. It owns the names. */
-    char *text;
-    rt_symbol_table core;
+    struct rt_kernel_text core;
+    /* The lines of loaded symbols, cut up in place. It owns their names. */
+    rt_bytes lines;
     /* In order, and without overlaps. */
     RT_VECTOR(struct rt_loaded_symbol) loaded;
 };
 
-/* Takes the text. Finds nothing if the addresses are hidden, as they all read as zero then. */
+/* Finds nothing if the addresses are hidden, as they all read as zero then. Free it either way. */
+int rt_kallsyms_read(struct rt_kallsyms *symbols, const char *path);
+
+/* The same from the file's text, which it spoils. */
 int rt_kallsyms_parse(struct rt_kallsyms *symbols, char *text);
 
 /* NULL in the gaps. */

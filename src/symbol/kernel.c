@@ -3,7 +3,6 @@
 #include <linux/perf_event.h>
 
 #include "base/error.h"
-#include "base/file.h"
 #include "base/macros.h"
 #include "base/system.h"
 #include "symbol/bpf_sizes.h"
@@ -78,15 +77,15 @@ static int read_list(struct rt_kernel_names *names, uint64_t time)
 {
     const uint64_t now = rt_system_now(CLOCK_MONOTONIC) - names->monotonic_offset;
     names->read_time = RT_MAX(now, time);
-    char *text;
-    const int result = rt_file_read(&text, "%s", names->path ?: RT_KALLSYMS);
+    struct rt_kallsyms fresh;
+    const int result = rt_kallsyms_read(&fresh, names->path ?: RT_KALLSYMS);
+    rt_kallsyms_free(result == 0 ? &names->listed : &fresh);
     if (result == 0) {
-        rt_kallsyms_free(&names->listed);
-        RT_TRY(rt_kallsyms_parse(&names->listed, text));
+        names->listed = fresh;
         if (!names->path)
             rt_bpf_sizes_apply(&names->listed);
     }
-    names->hidden = names->listed.core.count == 0;
+    names->hidden = names->listed.core.marks.count == 0;
     if (!names->hidden)
         forget_unlisted(names, time);
     return result == -ENOMEM ? result : 0;
@@ -120,9 +119,7 @@ int rt_kernel_names_prepare(struct rt_kernel_names *names, uint64_t address, uin
 
 bool rt_kernel_names_in_core(const struct rt_kernel_names *names, uint64_t address)
 {
-    const rt_symbol_table *core = &names->listed.core;
-    return core->count && address >= core->items[0].start &&
-           address < core->items[core->count - 1].end;
+    return rt_kernel_text_has(&names->listed.core, address);
 }
 
 struct rt_loaded_symbol rt_kernel_names_find(const struct rt_kernel_names *names, uint64_t address)
@@ -134,9 +131,9 @@ struct rt_loaded_symbol rt_kernel_names_find(const struct rt_kernel_names *names
     const struct rt_loaded_symbol *loaded = rt_kallsyms_find_loaded(&names->listed, address);
     if (loaded)
         return *loaded;
-    const struct rt_symbol *core = rt_symbol_table_find(&names->listed.core, address);
-    return core ? (struct rt_loaded_symbol){core->start, core->end, core->name}
-                : (struct rt_loaded_symbol){address, address};
+    const struct rt_symbol core = rt_kernel_text_find(&names->listed.core, address);
+    return core.name ? (struct rt_loaded_symbol){core.start, core.end, core.name}
+                     : (struct rt_loaded_symbol){address, address};
 }
 
 void rt_kernel_names_free(struct rt_kernel_names *names)

@@ -17,7 +17,7 @@ static int names_of(struct rt_namer *namer, const struct rt_module *module,
     if (module->object)
         RT_TRY(rt_file_names_read(&names->file, module, &names->table));
     rt_symbol_table_finish(&names->table);
-    return 0;
+    return rt_buckets_fill(&names->buckets, &names->table, start);
 }
 
 /* A symbol without a size stops where the unwind table shows another function to begin. */
@@ -32,7 +32,7 @@ static bool reaches(const struct rt_symbol *symbol, struct rt_code_address code)
 static int find_function(const struct rt_module_names *names, struct rt_code_address code,
                          struct rt_naming *naming)
 {
-    const struct rt_symbol *symbol = rt_symbol_table_find(&names->table, code.address);
+    const struct rt_symbol *symbol = rt_symbol_table_find_by(&names->table, &names->buckets, code.address);
     if (symbol && reaches(symbol, code))
         return rt_naming_reset(naming, symbol->start,
                                (struct rt_source_frame){symbol->name, rt_symbol_length(symbol)});
@@ -73,6 +73,7 @@ void rt_namer_keep(struct rt_namer *namer, const bool *needed)
             continue;
         }
         rt_vector_free(&names->table);
+        rt_buckets_free(&names->buckets);
         rt_file_names_free(&names->file);
     }
     namer->modules.count = count;

@@ -9,6 +9,7 @@
 
 struct rt_module_names {
     rt_symbol_table table;
+    struct rt_buckets buckets;
     struct rt_file_names file;
     struct rt_go_names go;
     bool read;

@@ -148,26 +148,22 @@ static void keep_recorded_modules(const struct rt_recorded_kernel *kernel,
     listed->loaded.count = kept;
 }
 
-/* Each boot may put the kernel somewhere else. `anchor` is where the table has it. */
+/* Each boot may put the kernel somewhere else. `anchor` is where the list has it. */
 static void relocate(const struct rt_recorded_kernel *kernel, uint64_t anchor,
-                     rt_symbol_table *table)
+                     struct rt_kallsyms *listed)
 {
-    rt_vector_each(symbol, table) {
-        symbol->start += kernel->start - anchor;
-        symbol->end += kernel->start - anchor;
-    }
-    rt_symbol_table_finish(table);
+    listed->core.start += kernel->start - anchor;
 }
 
-/* These four give 1 if there are names now, and 0 if not. This one may take `*text`. */
-static int use_kallsyms(const struct rt_recorded_kernel *kernel, char **text, bool running,
+/* These four give 1 if there are names now, and 0 if not. This one may spoil `text`. */
+static int use_kallsyms(const struct rt_recorded_kernel *kernel, char *text, bool running,
                         struct rt_kallsyms *listed)
 {
-    const uint64_t anchor = address_of(*text, kernel->anchor);
+    const uint64_t anchor = address_of(text, kernel->anchor);
     if (!anchor)
         return 0;
-    RT_TRY(rt_kallsyms_parse(listed, RT_TAKE(*text)));
-    relocate(kernel, anchor, &listed->core);
+    RT_TRY(rt_kallsyms_parse(listed, text));
+    relocate(kernel, anchor, listed);
     if (running && anchor == kernel->start)
         keep_recorded_modules(kernel, listed);
     else
@@ -189,7 +185,7 @@ static int try_running(struct rt_recorded_kernel *kernel, const struct rt_build_
         return 0;
     }
     recorded->of_this_kernel = id->size || looks_like_ours(kernel, text);
-    return recorded->of_this_kernel ? use_kallsyms(kernel, &text, true, listed) : 0;
+    return recorded->of_this_kernel ? use_kallsyms(kernel, text, true, listed) : 0;
 }
 
 static int try_cache(const struct rt_recorded_kernel *kernel, size_t cache,
@@ -201,10 +197,20 @@ static int try_cache(const struct rt_recorded_kernel *kernel, size_t cache,
     if (!rt_recorded_cache_path(kernel->recorded, cache, id, "/kallsyms", path) ||
         stat(path, &status) < 0 || !S_ISREG(status.st_mode) || rt_file_read(&text, "%s", path) < 0)
         return 0;
-    return use_kallsyms(kernel, &text, false, listed);
+    return use_kallsyms(kernel, text, false, listed);
 }
 
-static int try_vmlinux(struct rt_recorded_kernel *kernel, const char *path,
+static int read_vmlinux(struct rt_object *object, struct rt_kallsyms *listed)
+{
+    RT_SCOPED_VECTOR rt_symbol_table table = {0};
+    RT_TRY(rt_elf_symbols_read(object, &table));
+    rt_symbol_table_finish(&table);
+    rt_vector_each(symbol, &table)
+        RT_TRY(rt_kernel_text_add(&listed->core, symbol));
+    return 0;
+}
+
+static int try_vmlinux(const struct rt_recorded_kernel *kernel, const char *path,
                        const struct rt_build_id *id, struct rt_kallsyms *listed)
 {
     RT_SCOPED(rt_object_guard) struct rt_object *object = rt_debug_search_open(path);
@@ -215,15 +221,14 @@ static int try_vmlinux(struct rt_recorded_kernel *kernel, const char *path,
     while (rt_elf_symbols_next(&symbols)) {
         if (!rt_equal(symbols.name, kernel->anchor))
             continue;
-        kernel->vmlinux = RT_TAKE(object);
-        RT_TRY(rt_elf_symbols_read(kernel->vmlinux, &listed->core));
-        relocate(kernel, symbols.symbol.st_value, &listed->core);
+        RT_TRY(read_vmlinux(object, listed));
+        relocate(kernel, symbols.symbol.st_value, listed);
         return 1;
     }
     return 0;
 }
 
-static int try_vmlinuxes(struct rt_recorded_kernel *kernel, const struct rt_build_id *id,
+static int try_vmlinuxes(const struct rt_recorded_kernel *kernel, const struct rt_build_id *id,
                          struct rt_kallsyms *listed)
 {
     const struct rt_recorded *recorded = kernel->recorded;
@@ -273,5 +278,4 @@ int rt_recorded_kernel_search(struct rt_recorded_kernel *kernel, struct rt_kerne
 void rt_recorded_kernel_free(struct rt_recorded_kernel *kernel)
 {
     rt_address_space_release(RT_TAKE(kernel->parts));
-    rt_object_free(RT_TAKE(kernel->vmlinux));
 }

@@ -17,8 +17,6 @@ struct rt_recorded_kernel {
     struct rt_address_space *parts;
 
     bool searched;
-    /* It owns the names, if they came from it. */
-    struct rt_object *vmlinux;
     bool has_unnamed;
     /* Why there are no names, as a clause, or NULL. */
     const char *failure;

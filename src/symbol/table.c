@@ -11,8 +11,7 @@ static int compare_starts(const void *a, const void *b)
     return RT_COMPARE(((const struct rt_symbol *)a)->start, ((const struct rt_symbol *)b)->start);
 }
 
-/* Of aliases, people know "write" better than "__write" or "__GI___libc_write". */
-static bool is_better(const struct rt_symbol *a, const struct rt_symbol *b)
+bool rt_symbol_is_better(const struct rt_symbol *a, const struct rt_symbol *b)
 {
     int order = RT_COMPARE(a->unsized, b->unsized);
     if (!order)
@@ -33,7 +32,7 @@ void rt_symbol_table_finish(rt_symbol_table *table)
     rt_vector_each(symbol, table) {
         struct rt_symbol *last = kept ? &table->items[kept - 1] : NULL;
         if (last && last->start == symbol->start) {
-            if (is_better(symbol, last))
+            if (rt_symbol_is_better(symbol, last))
                 *last = *symbol;
             continue;
         }
@@ -49,7 +48,13 @@ void rt_symbol_table_finish(rt_symbol_table *table)
 
 const struct rt_symbol *rt_symbol_table_find(const rt_symbol_table *table, uint64_t address)
 {
-    size_t count = rt_vector_count_up_to(table, start, address);
+    return rt_symbol_table_find_by(table, &(struct rt_buckets){0}, address);
+}
+
+const struct rt_symbol *rt_symbol_table_find_by(const rt_symbol_table *table,
+                                                const struct rt_buckets *buckets, uint64_t address)
+{
+    size_t count = rt_buckets_count_up_to(buckets, table, start, address);
     for (size_t back = 1; back <= RT_MIN(count, NESTING_LIMIT); back++)
         if (address < table->items[count - back].end)
             return &table->items[count - back];
