@@ -12,7 +12,9 @@
 #define QUEUE_LIMIT ((size_t)256 << 20)
 /* The worker finds its tables cold each time it wakes, so it is woken seldom. */
 #define BATCH_BLOCKS 48
-#define HAND_OVER_INTERVAL (100 * RT_MILLISECOND)
+#define HAND_OVER_INTERVAL (400 * RT_MILLISECOND)
+/* A perf map has no times, so only reading it often tells when an address was reused. */
+#define JIT_HAND_OVER_INTERVAL (100 * RT_MILLISECOND)
 
 static int prepare_profile(struct ringtail_recorder *recorder, const struct ringtail_config *config,
                            const rt_names *labels, const struct ringtail_session_options *target)
@@ -104,7 +106,6 @@ int rt_recorder_open(const struct ringtail_config *config, const struct rt_recor
     made->worker.waits.stacks.builder = &made->worker.builder;
     made->worker.callback = our_options.callback;
     made->worker.queue.batch_blocks = our_options.callback ? 0 : BATCH_BLOCKS;
-    made->hands_over_at_once = our_options.callback;
     made->worker.context = our_options.context;
     made->worker.follows_command = our_target.command && !our_target.cgroup &&
                                    !our_target.pid_count && !our_target.tid_count &&
@@ -170,14 +171,22 @@ static int check_running(const struct ringtail_recorder *recorder, struct ringta
     return recorder->worker.running ? 0 : rt_fail(error, -EINVAL, "the recorder is not running");
 }
 
+static uint64_t hand_over_interval(const struct rt_worker *worker)
+{
+    if (worker->queue.batch_blocks == 0)
+        return 0;
+    return __atomic_load_n(&worker->follows_jit, __ATOMIC_RELAXED) ? JIT_HAND_OVER_INTERVAL
+                                                                   : HAND_OVER_INTERVAL;
+}
+
 static void hand_over(struct ringtail_recorder *recorder)
 {
     const uint64_t now = rt_system_now(CLOCK_MONOTONIC);
-    if (!recorder->urgent && !recorder->hands_over_at_once && now < recorder->next_hand_over)
+    if (!recorder->urgent && now - recorder->last_hand_over < hand_over_interval(&recorder->worker))
         return;
     rt_queue_send(&recorder->worker.queue, recorder->urgent);
     recorder->urgent = false;
-    recorder->next_hand_over = now + HAND_OVER_INTERVAL;
+    recorder->last_hand_over = now;
 }
 
 int ringtail_recorder_poll(struct ringtail_recorder *recorder, int timeout_ms,

@@ -14,10 +14,8 @@ struct ringtail_recorder {
     struct rt_checkpoints checkpoints;
     /* The queue has a mapping or an exit, whose files may soon be gone. */
     bool urgent;
-    /* There is a callback, which is waiting. */
-    bool hands_over_at_once;
     /* On CLOCK_MONOTONIC. */
-    uint64_t next_hand_over;
+    uint64_t last_hand_over;
 };
 
 /* What the program can ask for, and the library's callers cannot. All zeros is nothing. */

@@ -141,6 +141,8 @@ static void *run(void *context)
         __atomic_store_n(&worker->truncated,
                          rt_profile_truncated(&worker->overall) + rt_profile_truncated(profile),
                          __ATOMIC_RELAXED);
+        __atomic_store_n(&worker->follows_jit, worker->builder.jit.running.count > 0,
+                         __ATOMIC_RELAXED);
         /* Release: the error's text is complete before it is looked at. */
         __atomic_store_n(&worker->failed, result < 0, __ATOMIC_RELEASE);
     }

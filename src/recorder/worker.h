@@ -31,6 +31,8 @@ struct rt_worker {
     struct ringtail_error error;
     /* Atomic. The callback has asked to stop. */
     bool satisfied;
+    /* Atomic. Some process of the target generates code. */
+    bool follows_jit;
     /* Atomic: for a progress line. */
     uint64_t samples;
     uint64_t truncated;
