@@ -206,6 +206,8 @@ static int write_export(const struct request *request, const struct rt_export *e
             format->name, format->endings[0]);
         return STATUS_USAGE;
     }
+    static char buffer[65536];
+    setvbuf(output.file, buffer, _IOFBF, sizeof buffer);
     say_caveats(request, export);
     const int result = gzip ? rt_export_gzipped(format->write, export, output.file)
                             : format->write(export, output.file);

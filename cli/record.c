@@ -3,11 +3,10 @@
 #include <sys/stat.h>
 
 #include "base/system.h"
-#include "call_graph.h"
-#include "debug_options.h"
 #include "profile/recording.h"
 #include "record_summary.h"
 #include "recorder/recorder.h"
+#include "recording_options.h"
 #include "run.h"
 #include "shipping.h"
 #include "signals.h"
@@ -18,21 +17,13 @@
 #define FINISH_PATIENCE (2 * RT_SECOND)
 
 enum {
-    OPTION_CALL_GRAPH = OPTION_FIRST_OWN,
-    OPTION_OFF_CPU,
-    OPTION_ROTATE,
+    OPTION_ROTATE = OPTION_FIRST_OWN,
 };
 
 static const struct option options[] = {
-    TARGET_OPTIONS,
-    SAMPLING_OPTIONS,
-    DEBUG_OPTIONS,
-    {"output", required_argument, NULL, 'o'},
-    {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
-    {"off-cpu", no_argument, NULL, OPTION_OFF_CPU},
-    {"rotate", required_argument, NULL, OPTION_ROTATE},
-    SHIPPING_OPTIONS,
-    {0},
+    TARGET_OPTIONS,    SAMPLING_OPTIONS,
+    RECORDING_OPTIONS, {"rotate", required_argument, NULL, OPTION_ROTATE},
+    SHIPPING_OPTIONS,  {0},
 };
 
 struct request {
@@ -65,26 +56,16 @@ static void check_path(const struct command *command, const struct request *requ
 static void parse(int argc, char **argv, struct request *request)
 {
     const struct command *command = &record_command;
-    struct ringtail_recorder_options *recording = &request->recording;
-    for (int option;
-         (option = next_option(command, argc, argv, "+o:g" TARGET_LETTERS SAMPLING_LETTERS,
-                               options)) != -1;) {
-        if (option == 'o')
-            recording->path = optarg;
-        else if (option == OPTION_CALL_GRAPH)
-            parse_call_graph(command, optarg, recording);
-        else if (option == OPTION_OFF_CPU)
-            recording->flags |= RINGTAIL_RECORDER_OFF_CPU;
-        else if (option == OPTION_ROTATE)
+    for (int option; (option = next_option(command, argc, argv,
+                                           "+" RECORDING_LETTERS TARGET_LETTERS SAMPLING_LETTERS,
+                                           options)) != -1;) {
+        if (option == OPTION_ROTATE)
             request->rotation_ns =
                 (uint64_t)(parse_decimal(command, "--rotate", optarg, 1, 1e9) * 1e9);
-        /* -g is perf's way to ask for stacks, which are the default here. */
-        else if (option != 'g' && !debug_options_take(&request->debug, option) &&
+        else if (!recording_take_option(&request->recording, &request->debug, command, option) &&
                  !shipping_take_option(&request->shipping, command, option))
             collection_take_option(&request->collection, command, option);
     }
-    recording->debug_dirs = request->debug.folders.items;
-    recording->flags |= request->debug.debuginfod ? RINGTAIL_RECORDER_DEBUGINFOD : 0;
     check_path(command, request);
     shipping_finish_options(&request->shipping, command, request->rotation_ns);
     collection_finish(&request->collection, command, argv + optind);
@@ -159,9 +140,12 @@ static int open_recorder(struct request *request, struct shipping *shipping,
     RT_SCOPED(config_free) struct ringtail_config *config = NULL;
     RT_TRY(collection_configure(collection, "cpu-clock", (struct ringtail_event_options){0},
                                 &config, error));
-    const struct rt_recorder_extras extras = {&collection->labels,
-                                              request->rotation_ns,
-                                              {tell_begun, tell_seen, tell_finished, shipping}};
+    const struct rt_recorder_extras extras = {
+        .labels = &collection->labels,
+        .rotation_ns = request->rotation_ns,
+        .watcher = {tell_begun, tell_seen, tell_finished, shipping},
+        .waits_in_poll = true,
+    };
     return rt_recorder_open(config, &extras, &collection->session, &request->recording, recorder,
                             error);
 }

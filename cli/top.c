@@ -2,9 +2,8 @@
 #include <fcntl.h>
 
 #include "base/system.h"
-#include "call_graph.h"
-#include "debug_options.h"
 #include "quality.h"
+#include "recording_options.h"
 #include "run.h"
 #include "signals.h"
 #include "top_guard.h"
@@ -16,18 +15,10 @@
 #define PUBLISH_INTERVAL (100 * RT_MILLISECOND)
 #define SUMMARY_ROWS 5
 
-enum {
-    OPTION_CALL_GRAPH = OPTION_FIRST_OWN,
-    OPTION_OFF_CPU,
-};
-
 static const struct option options[] = {
     TARGET_OPTIONS,
     SAMPLING_OPTIONS,
-    DEBUG_OPTIONS,
-    {"output", required_argument, NULL, 'o'},
-    {"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
-    {"off-cpu", no_argument, NULL, OPTION_OFF_CPU},
+    RECORDING_OPTIONS,
     {0},
 };
 
@@ -51,20 +42,13 @@ struct top {
 static void parse(int argc, char **argv, struct top *top)
 {
     const struct command *command = &top_command;
-    for (int option;
-         (option = next_option(command, argc, argv, "+o:g" TARGET_LETTERS SAMPLING_LETTERS,
-                               options)) != -1;) {
-        if (option == 'o')
-            top->path = optarg;
-        else if (option == OPTION_CALL_GRAPH)
-            parse_call_graph(command, optarg, &top->recording);
-        else if (option == OPTION_OFF_CPU)
-            top->recording.flags |= RINGTAIL_RECORDER_OFF_CPU;
-        else if (option != 'g' && !debug_options_take(&top->debug, option))
+    for (int option; (option = next_option(command, argc, argv,
+                                           "+" RECORDING_LETTERS TARGET_LETTERS SAMPLING_LETTERS,
+                                           options)) != -1;) {
+        if (!recording_take_option(&top->recording, &top->debug, command, option))
             collection_take_option(&top->collection, command, option);
     }
-    top->recording.debug_dirs = top->debug.folders.items;
-    top->recording.flags |= top->debug.debuginfod ? RINGTAIL_RECORDER_DEBUGINFOD : 0;
+    top->path = top->recording.path;
     if (top->path && rt_equal(top->path, "-"))
         exit_usage(command, "a recording does not go to standard output; give -o a file");
     collection_finish(&top->collection, command, argv + optind);

@@ -6,9 +6,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 files() {
-    for folder in .ci bench cli demo examples fuzz include scripts src tests viewer; do
-        [ ! -d "$folder" ] || find "$folder" -type f \( "$@" \)
-    done | sort
+    find .ci bench cli demo examples fuzz include scripts src tests viewer -type f \( "$@" \) | sort
 }
 
 if [ "$1" = --format ]; then

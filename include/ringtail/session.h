@@ -122,6 +122,8 @@ RINGTAIL_API int ringtail_session_start(struct ringtail_session *session,
  */
 RINGTAIL_API int ringtail_session_pause(struct ringtail_session *session);
 RINGTAIL_API int ringtail_session_resume(struct ringtail_session *session);
+
+/* True after a pause, or an opening with RINGTAIL_SESSION_PAUSED, until it is resumed. */
 RINGTAIL_API bool ringtail_session_paused(const struct ringtail_session *session);
 
 /*

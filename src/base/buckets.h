@@ -23,13 +23,13 @@ struct rt_buckets {
                      : 0)
 
 /* As rt_vector_count_up_to(). */
-#define rt_buckets_count_up_to(buckets, vector, field, limit)                       \
-    ({                                                                              \
-        __auto_type part_ = *(vector);                                              \
-        const size_t skipped_ = rt_buckets_narrow(buckets, limit, &part_.count);    \
-        if (skipped_)                                                               \
-            part_.items += skipped_;                                                \
-        skipped_ + rt_vector_count_up_to(&part_, field, limit);                     \
+#define rt_buckets_count_up_to(buckets, vector, field, limit)                    \
+    ({                                                                           \
+        __auto_type part_ = *(vector);                                           \
+        const size_t skipped_ = rt_buckets_narrow(buckets, limit, &part_.count); \
+        if (skipped_)                                                            \
+            part_.items += skipped_;                                             \
+        skipped_ + rt_vector_count_up_to(&part_, field, limit);                  \
     })
 
 int rt_buckets_fill_from(struct rt_buckets *buckets, const uint64_t *first_key, size_t count,

@@ -38,7 +38,8 @@ static int spell_frames(struct frames *frames, const struct rt_tree *tree)
 static int append_frame(rt_bytes *line, const struct frames *frames, uint32_t entry)
 {
     const size_t start = frames->starts.items[entry] + (line->count == 0);
-    return rt_bytes_append(line, frames->text.items + start, frames->starts.items[entry + 1] - start);
+    return rt_bytes_append(line, frames->text.items + start,
+                           frames->starts.items[entry + 1] - start);
 }
 
 int rt_export_folded(const struct rt_export *export, FILE *file)

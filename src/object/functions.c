@@ -9,12 +9,16 @@
 #include "base/map.h"
 #include "base/sort.h"
 
+/* On the small side, so that the list seldom has to grow. */
+#define USUAL_ENTRY_SIZE 40
+
 static uint64_t read_encoded(const struct rt_object *object, struct rt_cursor *cursor,
                              uint8_t encoding)
 {
     switch (encoding & 0x0f) {
     case DW_EH_PE_absptr:
-        return object->header.e_ident[EI_CLASS] == ELFCLASS64 ? rt_cursor_u64(cursor) : rt_cursor_u32(cursor);
+        return object->header.e_ident[EI_CLASS] == ELFCLASS64 ? rt_cursor_u64(cursor)
+                                                              : rt_cursor_u32(cursor);
     case DW_EH_PE_uleb128:
         return rt_cursor_varint(cursor);
     case DW_EH_PE_udata2:
@@ -82,6 +86,7 @@ static int read_functions(struct rt_object *object)
     if (!object->eh_frame || !gelf_getshdr(section, &header))
         return 0;
 
+    RT_TRY(rt_vector_reserve(&object->functions, object->eh_frame->d_size / USUAL_ENTRY_SIZE));
     /* From a CIE's offset to its encoding + 1. */
     RT_SCOPED(rt_map_free) struct rt_map encodings = {0};
     Dwarf_CFI_Entry entry;
@@ -107,7 +112,8 @@ static const struct rt_unwind_entry *entry_before(struct rt_object *object, uint
     if (!object->functions_read && !rt_object_check(object, read_functions(object)))
         rt_vector_free(&object->functions);
     object->functions_read = true;
-    size_t count = rt_buckets_count_up_to(&object->function_buckets, &object->functions, range.start, address);
+    size_t count =
+        rt_buckets_count_up_to(&object->function_buckets, &object->functions, range.start, address);
     return count ? &object->functions.items[count - 1] : NULL;
 }
 

@@ -15,6 +15,8 @@
 #define HAND_OVER_INTERVAL (400 * RT_MILLISECOND)
 /* A perf map has no times, so only reading it often tells when an address was reused. */
 #define JIT_HAND_OVER_INTERVAL (100 * RT_MILLISECOND)
+/* After this long without a mapping or an exit, a target counts as settled. */
+#define SETTLING_TIME RT_SECOND
 
 static int prepare_profile(struct ringtail_recorder *recorder, const struct ringtail_config *config,
                            const rt_names *labels, const struct ringtail_session_options *target)
@@ -112,6 +114,11 @@ int rt_recorder_open(const struct ringtail_config *config, const struct rt_recor
                                    !(our_target.flags & RINGTAIL_SESSION_MACHINE) &&
                                    (our_target.inherit == RINGTAIL_INHERIT_DEFAULT ||
                                     our_target.inherit == RINGTAIL_INHERIT_ALL);
+    made->ticks_slowly = extras->waits_in_poll && !our_target.tick_ns &&
+                         !(our_options.flags & RINGTAIL_RECORDER_OFF_CPU) &&
+                         rt_setup_may_tick_slowly(config);
+    if (made->ticks_slowly)
+        our_target.tick_ns = RT_SLOW_TICK;
     int result = prepare(made, config, extras, &our_target, &our_options, error);
     if (result < 0)
         ringtail_recorder_close(made);
@@ -136,6 +143,7 @@ int ringtail_recorder_start(struct ringtail_recorder *recorder, struct ringtail_
         return rt_fail(error, -EALREADY, "the recorder has been started before");
     RT_TRY(rt_worker_start(&recorder->worker, error));
     rt_checkpoints_start(&recorder->checkpoints);
+    recorder->last_urgent = recorder->checkpoints.started;
     recorder->run.start_time = ringtail_session_now(recorder->session);
     recorder->run.start_wall_time = rt_system_now(CLOCK_REALTIME);
     int result = ringtail_session_start(recorder->session, error);
@@ -185,8 +193,21 @@ static void hand_over(struct ringtail_recorder *recorder)
     if (!recorder->urgent && now - recorder->last_hand_over < hand_over_interval(&recorder->worker))
         return;
     rt_queue_send(&recorder->worker.queue, recorder->urgent);
+    if (recorder->urgent)
+        recorder->last_urgent = now;
     recorder->urgent = false;
     recorder->last_hand_over = now;
+}
+
+static int longest_wait_ms(const struct ringtail_recorder *recorder, int timeout_ms)
+{
+    if (recorder->watch.behind)
+        return 0;
+    if (!recorder->ticks_slowly ||
+        rt_system_now(CLOCK_MONOTONIC) - recorder->last_urgent > SETTLING_TIME)
+        return timeout_ms;
+    const int tick_ms = (int)(RT_TICK / RT_MILLISECOND);
+    return timeout_ms < 0 ? tick_ms : RT_MIN(timeout_ms, tick_ms);
 }
 
 int ringtail_recorder_poll(struct ringtail_recorder *recorder, int timeout_ms,
@@ -195,8 +216,8 @@ int ringtail_recorder_poll(struct ringtail_recorder *recorder, int timeout_ms,
     struct rt_worker *worker = &recorder->worker;
     RT_TRY(check_running(recorder, error));
     rt_watch_notice_pause(&recorder->watch, ringtail_session_now(recorder->session));
-    RT_TRY(ringtail_session_poll(recorder->session, recorder->watch.behind ? 0 : timeout_ms,
-                                 enqueue, recorder, error));
+    RT_TRY(ringtail_session_poll(recorder->session, longest_wait_ms(recorder, timeout_ms), enqueue,
+                                 recorder, error));
     rt_watch_tell_of_pause(&recorder->watch, UINT64_MAX);
     RT_TRY(rt_checkpoints_send_if_due(&recorder->checkpoints, error));
     rt_watch_glimpse(&recorder->watch);

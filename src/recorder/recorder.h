@@ -14,8 +14,11 @@ struct ringtail_recorder {
     struct rt_checkpoints checkpoints;
     /* The queue has a mapping or an exit, whose files may soon be gone. */
     bool urgent;
+    /* The session has the slow tick, so polls are cut short while programs come and go. */
+    bool ticks_slowly;
     /* On CLOCK_MONOTONIC. */
     uint64_t last_hand_over;
+    uint64_t last_urgent;
 };
 
 /* What the program can ask for, and the library's callers cannot. All zeros is nothing. */
@@ -25,6 +28,8 @@ struct rt_recorder_extras {
     /* Start a new file this often. The path then only tells how their names begin. */
     uint64_t rotation_ns;
     struct rt_file_watcher watcher;
+    /* The caller does its waiting in ringtail_recorder_poll(), not on the session's descriptor. */
+    bool waits_in_poll;
 };
 
 int rt_recorder_open(const struct ringtail_config *config, const struct rt_recorder_extras *extras,

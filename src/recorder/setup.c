@@ -16,8 +16,10 @@
 #define LARGEST_STACK_COPY 65528
 /* Large rings slow the start, so on a machine with many CPUs each gets less. */
 #define ALL_RINGS_LIMIT (256 * MEBIBYTE)
-/* A file can be pinned only once its mapping has been read, so records must not wait long. */
-#define TICK (25 * RT_MILLISECOND)
+/* In Hz. Up to the first, a program that is gone within a slow tick has few samples. */
+#define LOW_RATE 100
+#define MODERATE_RATE 1000
+#define FEW_CPUS 8
 
 #define SIDE_BAND                                                                        \
     (RINGTAIL_SIDE_BAND_NAMES | RINGTAIL_SIDE_BAND_TASKS | RINGTAIL_SIDE_BAND_MAPPINGS | \
@@ -99,30 +101,43 @@ static uint64_t highest_rate(const struct ringtail_config *config)
     return rate;
 }
 
+bool rt_setup_may_tick_slowly(const struct ringtail_config *config)
+{
+    return highest_rate(config) > LOW_RATE && highest_rate(config) <= MODERATE_RATE;
+}
+
+static uint64_t choose_ring_bytes(const struct ringtail_config *config)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < ringtail_config_count(config); i++) {
+        const struct ringtail_event_options event = options_at(config, i);
+        bytes = RT_MAX(bytes, ring_bytes_for(&event));
+    }
+    const uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+    /* Half the wake-ups, where a few more mebibytes neither slow the start nor meet a limit. */
+    if (rt_setup_may_tick_slowly(config) && cpus <= FEW_CPUS && geteuid() == 0)
+        bytes *= 2;
+    while (bytes > MEBIBYTE && bytes * cpus > ALL_RINGS_LIMIT)
+        bytes /= 2;
+    return bytes;
+}
+
 static void choose_rings(const struct ringtail_config *config,
                          struct ringtail_session_options *target)
 {
-    if (!target->ring_bytes) {
-        for (size_t i = 0; i < ringtail_config_count(config); i++) {
-            const struct ringtail_event_options event = options_at(config, i);
-            target->ring_bytes = RT_MAX(target->ring_bytes, ring_bytes_for(&event));
-        }
-        uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
-        while (target->ring_bytes > MEBIBYTE && target->ring_bytes * cpus > ALL_RINGS_LIMIT)
-            target->ring_bytes /= 2;
-    }
+    if (!target->ring_bytes)
+        target->ring_bytes = choose_ring_bytes(config);
     /*
-     * Waking at a quarter leaves the rest of the ring for the time it takes to be scheduled. Up to
-     * 1 kHz there is time to spare, and three eighths are nearly a tick's samples: one wake-up then
-     * serves for both.
+     * Waking at a quarter leaves the rest of the ring for the time it takes to be scheduled. At a
+     * moderate rate there is time to spare, and three eighths are nearly a tick's samples: one
+     * wake-up then serves for both.
      */
     const uint64_t rate = highest_rate(config);
-    const uint64_t eighths = rate <= 1000 && target->ring_bytes >= 4 * MEBIBYTE ? 3 : 2;
+    const uint64_t eighths = rate <= MODERATE_RATE && target->ring_bytes >= 4 * MEBIBYTE ? 3 : 2;
     if (!target->wakeup_bytes)
         target->wakeup_bytes = RT_MIN(target->ring_bytes / 8 * eighths, 4 * MEBIBYTE);
-    /* At 100 Hz waking is much of the cost, and a program gone within a tick has few samples. */
     if (!target->tick_ns)
-        target->tick_ns = rate <= 100 ? 2 * TICK : TICK;
+        target->tick_ns = rate <= LOW_RATE ? RT_SLOW_TICK : RT_TICK;
 }
 
 int rt_setup_session(const struct ringtail_config *config,

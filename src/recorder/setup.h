@@ -2,13 +2,21 @@
 #pragma once
 
 #include "base/file.h"
+#include "base/macros.h"
 #include "profile/profile.h"
+
+/* A file can be pinned only once its mapping has been read, so records must not wait long. */
+#define RT_TICK (25 * RT_MILLISECOND)
+#define RT_SLOW_TICK (2 * RT_TICK)
 
 /* Opens a session with the caller's events, plus stacks, side-band records and rings to suit. */
 int rt_setup_session(const struct ringtail_config *config,
                      const struct ringtail_session_options *target,
                      const struct ringtail_recorder_options *options,
                      struct ringtail_session **session, struct ringtail_error *error);
+
+/* Whether samples come too fast for the slow tick by default, yet the rings would last for it. */
+bool rt_setup_may_tick_slowly(const struct ringtail_config *config);
 
 /* Whether the recorder takes the event's samples, and how many bytes of a stack it copies. */
 bool rt_setup_records(const struct ringtail_event_options *event);

@@ -44,6 +44,8 @@ int rt_elf_symbols_read(struct rt_object *object, rt_symbol_table *table)
     struct rt_elf_symbols symbols;
     if (!rt_elf_symbols_open(&symbols, object, complete ? SHT_SYMTAB : SHT_DYNSYM))
         return 0;
+    /* Room that stays untouched costs nothing, and growing would copy. */
+    RT_TRY(rt_vector_reserve(table, symbols.entries->d_size / sizeof(Elf64_Sym)));
     while (rt_elf_symbols_next(&symbols)) {
         const GElf_Sym *symbol = &symbols.symbol;
         /* "$x" and "$d" mark code and data on ARM. Among exports alone, a gap may be anything. */

@@ -32,7 +32,8 @@ static bool reaches(const struct rt_symbol *symbol, struct rt_code_address code)
 static int find_function(const struct rt_module_names *names, struct rt_code_address code,
                          struct rt_naming *naming)
 {
-    const struct rt_symbol *symbol = rt_symbol_table_find_by(&names->table, &names->buckets, code.address);
+    const struct rt_symbol *symbol =
+        rt_symbol_table_find_by(&names->table, &names->buckets, code.address);
     if (symbol && reaches(symbol, code))
         return rt_naming_reset(naming, symbol->start,
                                (struct rt_source_frame){symbol->name, rt_symbol_length(symbol)});

@@ -61,7 +61,7 @@ static int compile_register(struct rt_rules *rules, const Dwarf_Op *operations, 
 }
 
 int rt_libdw_row_compile(struct rt_rules *rules, const struct rt_architecture *architecture,
-                   Dwarf_Frame *frame, struct rt_rule *rule)
+                         Dwarf_Frame *frame, struct rt_rule *rule)
 {
     int return_register = dwarf_frame_info(frame, NULL, NULL, &rule->signal_frame);
     if (return_register < 0 || (unsigned)return_register >= architecture->register_count)

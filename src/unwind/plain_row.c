@@ -148,8 +148,8 @@ static bool is_usable(const struct state *state, const struct rt_architecture *a
 bool rt_plain_row_find(struct rt_object *object, const struct rt_architecture *architecture,
                        uint64_t address, struct rt_rule *rule, struct rt_range *row)
 {
-    struct replay replay = {.architecture = architecture, .address = address,
-                            .now.cfa_register = RT_REGISTER_LIMIT};
+    struct replay replay = {
+        .architecture = architecture, .address = address, .now.cfa_register = RT_REGISTER_LIMIT};
     if (!rt_function_program(object, address, &replay.program) ||
         replay.program.return_register != architecture->return_register ||
         !run(&replay, &replay.program.shared))

@@ -34,7 +34,8 @@ int rt_spans_add(struct rt_spans *spans, const struct rt_object *object, uint64_
         return 0;
     const uint64_t start = address - address % RT_SPAN_BLOCK;
     const struct rt_span offered = {(uint8_t)rt_subtract_or_zero(run.start, start),
-                                    (uint8_t)RT_MIN(run.end - 1 - start, RT_SPAN_BLOCK - 1), answer};
+                                    (uint8_t)RT_MIN(run.end - 1 - start, RT_SPAN_BLOCK - 1),
+                                    answer};
     struct rt_span *kept = &spans->blocks[block];
     if (!kept->answer || offered.last - offered.first > kept->last - kept->first)
         *kept = offered;
