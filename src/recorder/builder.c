@@ -196,6 +196,9 @@ int rt_builder_unwind(struct rt_builder *builder, const struct ringtail_record *
     row->guessed_frames = 0;
     rt_vector_each(frame, &builder->frames)
         row->guessed_frames += frame->guessed;
+    if (end == RINGTAIL_STACK_WHOLE && !row->guessed_frames && !builder->recorded_kernel)
+        rt_stack_roots_note(&builder->roots, record, thread->process->space,
+                            builder->frames.items[builder->frames.count - 1]);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "process/tasks.h"
 #include "recorder/jit.h"
 #include "recorder/recorded_jit.h"
+#include "recorder/stack_roots.h"
 #include "recorder/stacks.h"
 #include "recorder/unseen.h"
 #include "symbol/recorded_kernel.h"
@@ -13,6 +14,7 @@ struct rt_builder {
     struct rt_tasks tasks;
     struct rt_rules rules;
     struct rt_stacks stacks;
+    struct rt_stack_roots roots;
     struct rt_jit jit;
     struct rt_unseen unseen;
     /* From a thread's ids and name to its row + 1. */

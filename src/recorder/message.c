@@ -6,6 +6,7 @@
 struct packer {
     uint8_t *start;
     size_t size;
+    uint64_t stack_limit;
 };
 
 static void *pack(struct packer *packer, const void *bytes, size_t size)
@@ -34,7 +35,7 @@ static const struct ringtail_sample *pack_sample(struct packer *packer,
         .callchain_count = from->callchain_count,
         .raw = pack(packer, from->raw, from->raw_size),
         .raw_size = from->raw_size,
-        .stack_size = from->stack_size,
+        .stack_size = RT_MIN(from->stack_size, packer->stack_limit),
         .stack_capacity = from->stack_capacity,
     };
     if (from->user_registers) {
@@ -52,7 +53,7 @@ static const struct ringtail_sample *pack_sample(struct packer *packer,
     }
     /* The stack goes last, so that what is read first lies together. */
     struct ringtail_sample *packed = pack(packer, &sample, sizeof sample);
-    const void *stack = pack(packer, from->stack, from->stack_size);
+    const void *stack = pack(packer, from->stack, sample.stack_size);
     if (packed)
         packed->stack = stack;
     return packed;
@@ -115,10 +116,11 @@ static bool pack_body(struct packer *packer, const struct ringtail_record *from,
     }
 }
 
-bool rt_message_send_record(struct rt_queue *queue, const struct ringtail_record *record)
+bool rt_message_send_part(struct rt_queue *queue, const struct ringtail_record *record,
+                          uint64_t stack_limit)
 {
     struct ringtail_record unused;
-    struct packer measure = {.size = sizeof(struct rt_record_message)};
+    struct packer measure = {NULL, sizeof(struct rt_record_message), stack_limit};
     if (!pack_body(&measure, record, &unused))
         return true;
     /* A lost sample is one sample; a lost mapping spoils every later stack in it. */
@@ -130,6 +132,6 @@ bool rt_message_send_record(struct rt_queue *queue, const struct ringtail_record
     message->record = *record;
     message->record.bytes = NULL;
     message->record.size = 0;
-    return pack_body(&(struct packer){(uint8_t *)message, sizeof *message}, record,
+    return pack_body(&(struct packer){(uint8_t *)message, sizeof *message, stack_limit}, record,
                      &message->record);
 }

@@ -66,7 +66,14 @@ struct rt_pause_message {
 };
 
 /*
- * Queues a copy of a record, with only the used part of its stack. Gives false if there was no
+ * Queues a copy of a record, with at most this many bytes of its stack. Gives false if there was no
  * room. A record that neither uses is left out, and gives true.
  */
-bool rt_message_send_record(struct rt_queue *queue, const struct ringtail_record *record);
+bool rt_message_send_part(struct rt_queue *queue, const struct ringtail_record *record,
+                          uint64_t stack_limit);
+
+static inline bool rt_message_send_record(struct rt_queue *queue,
+                                          const struct ringtail_record *record)
+{
+    return rt_message_send_part(queue, record, UINT64_MAX);
+}

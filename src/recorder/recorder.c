@@ -157,6 +157,14 @@ int ringtail_recorder_start(struct ringtail_recorder *recorder, struct ringtail_
     return 0;
 }
 
+static bool send(struct rt_worker *worker, const struct ringtail_record *record)
+{
+    const bool is_sample = record->kind == RINGTAIL_RECORD_SAMPLE;
+    return rt_message_send_part(&worker->queue, record,
+                                is_sample ? rt_stack_roots_needed(&worker->builder.roots, record)
+                                          : 0);
+}
+
 static int enqueue(const struct ringtail_record *record, void *context)
 {
     struct ringtail_recorder *recorder = context;
@@ -165,7 +173,7 @@ static int enqueue(const struct ringtail_record *record, void *context)
     if (watches)
         rt_watch_tell_of_pause(&recorder->watch, record->time);
     if (!watches && rt_is_hit(record) ? rt_hit_send(queue, record)
-                                      : rt_message_send_record(queue, record)) {
+                                      : send(&recorder->worker, record)) {
         recorder->urgent |=
             record->kind == RINGTAIL_RECORD_MAPPING || record->kind == RINGTAIL_RECORD_EXIT;
         return watches ? rt_watch_apply(&recorder->watch, record) : 0;
