@@ -19,8 +19,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 if(RINGTAIL_PROFILE)
-  # --push loads it, so it is not among the libraries that are found by themselves.
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4 | libcurl3-gnutls, ca-certificates")
+  # These are loaded when needed, so they are not among the libraries that are found by themselves.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4 | libcurl3-gnutls, ca-certificates, libisal2")
   # Names for libc's own functions; --debuginfod; and what linking libringtail-profile.a takes.
   string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS
     libc6-dbg libdw-dev libiberty-dev libzstd-dev libxxhash-dev libtraceevent-dev libbz2-dev

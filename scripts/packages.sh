@@ -13,7 +13,8 @@ packages_of() {
     case $1 in
     build)
         echo gcc libc6-dev make cmake pkg-config libdw-dev libelf-dev libiberty-dev libzstd-dev \
-            zlib1g-dev liblzma-dev libxxhash-dev libtraceevent-dev libncurses-dev libcurl4-openssl-dev
+            zlib1g-dev liblzma-dev libxxhash-dev libtraceevent-dev libncurses-dev libcurl4-openssl-dev \
+            libisal-dev
         ;;
     demo) echo libc6-dbg ;;
     test)

@@ -2,7 +2,7 @@
  * The kernel's function names over time.
  *
  * Modules and BPF programs come and go. Records tell of the programs that the profiled threads
- * load. For all else kallsyms is read again, but seldom, since that takes about 60 ms.
+ * load. For all else kallsyms is read again, but seldom, since that takes 50 ms or more.
  */
 #pragma once
 

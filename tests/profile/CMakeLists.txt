@@ -3,8 +3,8 @@ if(NOT RINGTAIL_PROFILE)
   return()
 endif()
 
-foreach(topic condense dwarf escape expression fields file go jit kernel_names limits object queue
-    rows symbols tasks threads waits)
+foreach(topic condense dwarf escape expression fields file go inflate jit kernel_names limits object
+    queue rows stack_roots symbols tasks threads waits)
   ringtail_add_test(${topic} ringtail-profile-static ringtail::profile-dependencies)
 endforeach()
 target_compile_options(test-profile-dwarf PRIVATE -g)

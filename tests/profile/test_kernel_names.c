@@ -86,6 +86,26 @@ static void a_function_reaches_to_the_next_and_not_past_its_section(void **state
     assert_string_equal(at(*state, 0xffffffff81000300), "[kernel] none");
 }
 
+static void a_long_list_is_read_across_its_pieces_and_keeps_the_best_alias(void **state)
+{
+    struct world *world = *state;
+    FILE *file = fopen(world->path, "w");
+    assert_non_null(file);
+    fputs("0000000001000000 T for_booting\n", file);
+    for (unsigned i = 0; i < 3000; i++) {
+        const char *const names[] = {"T __a", "t b", "T c", "T _d"};
+        for (unsigned j = 0; j < RT_COUNT(names); j++)
+            fprintf(file, "ffffffff81%04x00 %s%u\n", i, names[(i + j) % RT_COUNT(names)], i);
+    }
+    assert_int_equal(fclose(file), 0);
+    for (unsigned i = 0; i < 3000; i++) {
+        char expected[32];
+        snprintf(expected, sizeof expected, "[kernel] c%u", i);
+        assert_string_equal(at(world, 0xffffffff810000ff + (i << 8)), expected);
+    }
+    assert_string_equal(at(world, 0xffffffff82000000), "[kernel] none");
+}
+
 static void modules_and_programs_have_their_own_names_and_claim_no_gap(void **state)
 {
     list(*state, CORE "ffffffffc0002100 t last\t[extra]\n"
@@ -163,6 +183,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_function_reaches_to_the_next_and_not_past_its_section),
+        TEST(a_long_list_is_read_across_its_pieces_and_keeps_the_best_alias),
         TEST(modules_and_programs_have_their_own_names_and_claim_no_gap),
         TEST(records_name_programs_as_they_come_and_go),
         TEST(what_is_loaded_without_a_record_is_found_by_reading_again),

@@ -1,6 +1,7 @@
 /* Containers, the cursor, errors and small files. */
 #include <fcntl.h>
 
+#include "base/buckets.h"
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -192,5 +193,26 @@ TEST(sorting_by_a_key_keeps_equal_keys_in_order)
                         (item[-1].key == item->key && item[-1].born < item->born));
         }
         assert_int_equal(births, 0);
+    }
+}
+
+TEST(a_search_by_buckets_finds_what_one_of_the_whole_array_does)
+{
+    static const uint64_t masks[] = {0, 0xf, 0xfffff0, UINT64_C(0xc0000000000000ff), UINT64_MAX};
+    uint64_t seed = 3;
+    for (size_t round = 0; round < 200; round++) {
+        const uint64_t mask = masks[round % RT_COUNT(masks)];
+        RT_SCOPED_VECTOR RT_VECTOR(struct keyed { uint64_t key; }) items = {0};
+        for (size_t i = 0; i < round * round / 20; i++)
+            assert_ok(rt_vector_push(&items, (struct keyed){random_next(&seed) & mask}));
+        assert_ok(rt_vector_sort_by(&items, key));
+        RT_SCOPED(rt_buckets_free) struct rt_buckets buckets = {0};
+        assert_ok(rt_buckets_fill(&buckets, &items, key));
+        assert_int_equal(buckets.count > 0, items.count >= 4);
+        for (size_t i = 0; i < 3 * items.count + 3; i++) {
+            const uint64_t limit = (i / 3 < items.count ? items.items[i / 3].key : 0) + i % 3 - 1;
+            assert_int_equal(rt_buckets_count_up_to(&buckets, &items, key, limit),
+                             rt_vector_count_up_to(&items, key, limit));
+        }
     }
 }

@@ -105,6 +105,22 @@ TEST(the_exit_of_the_target_is_learnt_by_pidfd_or_else_from_proc)
     }
 }
 
+TEST(a_poll_in_the_second_half_of_a_tick_does_its_upkeep)
+{
+    fake.lacks_pidfd = true;
+    fake_thread(TARGET, TARGET);
+    start_session(SESSION(.tick_ns = 1000 * RT_SECOND));
+    upkeep_later();
+    poll_now();
+    fake_thread_end(TARGET, TARGET);
+    fake.now += 400 * RT_SECOND;
+    poll_now();
+    assert_false(ringtail_session_finished(rig.session));
+    fake.now += 200 * RT_SECOND;
+    poll_now();
+    assert_true(ringtail_session_finished(rig.session));
+}
+
 TEST(a_wake_up_of_one_ring_makes_the_session_readable_and_drains_every_ring)
 {
     start_session(SESSION(.tick_ns = 1000 * RT_SECOND));
