@@ -13,8 +13,11 @@
 /* The worker finds its tables cold each time it wakes, so it is woken seldom. */
 #define BATCH_BLOCKS 48
 #define HAND_OVER_INTERVAL (400 * RT_MILLISECOND)
-/* A perf map has no times, so only reading it often tells when an address was reused. */
-#define JIT_HAND_OVER_INTERVAL (100 * RT_MILLISECOND)
+/*
+ * For names that may soon be gone: a perf map's addresses are reused, kallsyms has a BPF program
+ * only while it is loaded, and a new process may take its debug files with its mount namespace.
+ */
+#define PROMPT_HAND_OVER_INTERVAL (100 * RT_MILLISECOND)
 /* After this long without a mapping or an exit, a target counts as settled. */
 #define SETTLING_TIME RT_SECOND
 
@@ -176,6 +179,7 @@ static int enqueue(const struct ringtail_record *record, void *context)
                                       : send(&recorder->worker, record)) {
         recorder->urgent |=
             record->kind == RINGTAIL_RECORD_MAPPING || record->kind == RINGTAIL_RECORD_EXIT;
+        recorder->fleeting = recorder->fleeting || rt_worker_needs_soon(&recorder->worker, record);
         return watches ? rt_watch_apply(&recorder->watch, record) : 0;
     }
     rt_checkpoints_count_drop(&recorder->checkpoints, record);
@@ -187,23 +191,28 @@ static int check_running(const struct ringtail_recorder *recorder, struct ringta
     return recorder->worker.running ? 0 : rt_fail(error, -EINVAL, "the recorder is not running");
 }
 
-static uint64_t hand_over_interval(const struct rt_worker *worker)
+static bool has_settled(const struct ringtail_recorder *recorder, uint64_t now)
 {
-    if (worker->queue.batch_blocks == 0)
+    return now - recorder->last_urgent > SETTLING_TIME;
+}
+
+static uint64_t hand_over_interval(const struct ringtail_recorder *recorder, uint64_t now)
+{
+    if (recorder->worker.queue.batch_blocks == 0)
         return 0;
-    return __atomic_load_n(&worker->follows_jit, __ATOMIC_RELAXED) ? JIT_HAND_OVER_INTERVAL
-                                                                   : HAND_OVER_INTERVAL;
+    return has_settled(recorder, now) && !recorder->fleeting ? HAND_OVER_INTERVAL
+                                                             : PROMPT_HAND_OVER_INTERVAL;
 }
 
 static void hand_over(struct ringtail_recorder *recorder)
 {
     const uint64_t now = rt_system_now(CLOCK_MONOTONIC);
-    if (!recorder->urgent && now - recorder->last_hand_over < hand_over_interval(&recorder->worker))
+    if (!recorder->urgent && now - recorder->last_hand_over < hand_over_interval(recorder, now))
         return;
     rt_queue_send(&recorder->worker.queue, recorder->urgent);
     if (recorder->urgent)
         recorder->last_urgent = now;
-    recorder->urgent = false;
+    recorder->urgent = recorder->fleeting = false;
     recorder->last_hand_over = now;
 }
 
@@ -211,8 +220,7 @@ static int longest_wait_ms(const struct ringtail_recorder *recorder, int timeout
 {
     if (recorder->watch.behind)
         return 0;
-    if (!recorder->ticks_slowly ||
-        rt_system_now(CLOCK_MONOTONIC) - recorder->last_urgent > SETTLING_TIME)
+    if (!recorder->ticks_slowly || has_settled(recorder, rt_system_now(CLOCK_MONOTONIC)))
         return timeout_ms;
     const int tick_ms = (int)(RT_TICK / RT_MILLISECOND);
     return timeout_ms < 0 ? tick_ms : RT_MIN(timeout_ms, tick_ms);

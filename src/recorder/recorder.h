@@ -14,6 +14,8 @@ struct ringtail_recorder {
     struct rt_checkpoints checkpoints;
     /* The queue has a mapping or an exit, whose files may soon be gone. */
     bool urgent;
+    /* It has a sample in code that may soon lose its name. */
+    bool fleeting;
     /* The session has the slow tick, so polls are cut short while programs come and go. */
     bool ticks_slowly;
     /* On CLOCK_MONOTONIC. */

@@ -123,10 +123,24 @@ static void prefetch(const struct rt_block *block, size_t at)
         __builtin_prefetch(block->bytes + at);
 }
 
+static void publish(struct rt_worker *worker)
+{
+    const struct rt_profile *profile = &worker->builder.profile;
+    const struct rt_kernel_text *text = &worker->builder.stacks.kernel.listed.core;
+    __atomic_store_n(&worker->samples, worker->overall.sample_count + profile->sample_count,
+                     __ATOMIC_RELAXED);
+    __atomic_store_n(&worker->truncated,
+                     rt_profile_truncated(&worker->overall) + rt_profile_truncated(profile),
+                     __ATOMIC_RELAXED);
+    __atomic_store_n(&worker->follows_jit, worker->builder.jit.running.count > 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&worker->kernel_text.start, text->start, __ATOMIC_RELAXED);
+    __atomic_store_n(&worker->kernel_text.end, text->start + rt_kernel_text_size(text),
+                     __ATOMIC_RELAXED);
+}
+
 static void *run(void *context)
 {
     struct rt_worker *worker = context;
-    const struct rt_profile *profile = &worker->builder.profile;
     int result = 0;
     for (struct rt_block *block = NULL; (block = rt_queue_receive(&worker->queue, block));) {
         for (size_t at = 0; result == 0 && at < block->used;) {
@@ -136,13 +150,7 @@ static void *run(void *context)
                 prefetch(block, at);
             result = handle(worker, message);
         }
-        __atomic_store_n(&worker->samples, worker->overall.sample_count + profile->sample_count,
-                         __ATOMIC_RELAXED);
-        __atomic_store_n(&worker->truncated,
-                         rt_profile_truncated(&worker->overall) + rt_profile_truncated(profile),
-                         __ATOMIC_RELAXED);
-        __atomic_store_n(&worker->follows_jit, worker->builder.jit.running.count > 0,
-                         __ATOMIC_RELAXED);
+        publish(worker);
         /* Release: the error's text is complete before it is looked at. */
         __atomic_store_n(&worker->failed, result < 0, __ATOMIC_RELEASE);
     }
@@ -173,6 +181,24 @@ int rt_worker_check(const struct rt_worker *worker, struct ringtail_error *error
 {
     return __atomic_load_n(&worker->failed, __ATOMIC_ACQUIRE) ? rt_error_copy(error, &worker->error)
                                                               : 0;
+}
+
+bool rt_worker_needs_soon(const struct rt_worker *worker, const struct ringtail_record *record)
+{
+    if (record->kind != RINGTAIL_RECORD_SAMPLE)
+        return false;
+    if (__atomic_load_n(&worker->follows_jit, __ATOMIC_RELAXED))
+        return true;
+    if (record->level != RINGTAIL_LEVEL_KERNEL)
+        return false;
+    const uint64_t start = __atomic_load_n(&worker->kernel_text.start, __ATOMIC_RELAXED);
+    const uint64_t end = __atomic_load_n(&worker->kernel_text.end, __ATOMIC_RELAXED);
+    bool outside = record->sample->ip < start || record->sample->ip >= end;
+    struct ringtail_callchain_run run = {0};
+    if (ringtail_callchain_next(record->sample, &run) && run.level == RINGTAIL_LEVEL_KERNEL)
+        for (size_t i = 0; i < run.count; i++)
+            outside |= run.addresses[i] < start || run.addresses[i] >= end;
+    return outside;
 }
 
 void rt_worker_join(struct rt_worker *worker)

@@ -33,6 +33,8 @@ struct rt_worker {
     bool satisfied;
     /* Atomic. Some process of the target generates code. */
     bool follows_jit;
+    /* Atomic. The kernel proper, or nothing until its names have been read. */
+    struct rt_range kernel_text;
     /* Atomic: for a progress line. */
     uint64_t samples;
     uint64_t truncated;
@@ -48,5 +50,7 @@ static inline struct rt_profile *rt_worker_outcome(struct rt_worker *worker)
 int rt_worker_start(struct rt_worker *worker, struct ringtail_error *error);
 /* Gives the error that has stopped the thread's work, if any. */
 int rt_worker_check(const struct rt_worker *worker, struct ringtail_error *error);
+/* Whether it is a sample that may have frames in generated code, a module or a BPF program. */
+bool rt_worker_needs_soon(const struct rt_worker *worker, const struct ringtail_record *record);
 /* Waits until every message has been dealt with. */
 void rt_worker_join(struct rt_worker *worker);

@@ -48,12 +48,6 @@ int rt_kernel_text_add(struct rt_kernel_text *text, const struct rt_symbol *symb
     return rt_bytes_append(&text->names, symbol->name, size);
 }
 
-bool rt_kernel_text_has(const struct rt_kernel_text *text, uint64_t address)
-{
-    const size_t count = text->marks.count;
-    return count && address - text->start < text->marks.items[count - 1].offset;
-}
-
 struct rt_symbol rt_kernel_text_find(const struct rt_kernel_text *text, uint64_t address)
 {
     if (!rt_kernel_text_has(text, address))

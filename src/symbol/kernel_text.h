@@ -30,8 +30,16 @@ struct rt_kernel_text {
  */
 int rt_kernel_text_add(struct rt_kernel_text *text, const struct rt_symbol *symbol);
 
-/* Whether it lies between the first function's start and the last one's end. */
-bool rt_kernel_text_has(const struct rt_kernel_text *text, uint64_t address);
+/* Up to the last function's end. */
+static inline uint64_t rt_kernel_text_size(const struct rt_kernel_text *text)
+{
+    return text->marks.count ? text->marks.items[text->marks.count - 1].offset : 0;
+}
+
+static inline bool rt_kernel_text_has(const struct rt_kernel_text *text, uint64_t address)
+{
+    return address - text->start < rt_kernel_text_size(text);
+}
 
 /* The name is NULL in a gap, and is otherwise lent until the next change. */
 struct rt_symbol rt_kernel_text_find(const struct rt_kernel_text *text, uint64_t address);

@@ -132,7 +132,9 @@ class Events(Case):
         self.assertIn("page-faults", self.ringtail("report", "-e", "cycles", status=1).stderr)
 
     def test_a_followers_counts_are_shown_per_function(self):
-        self.record(self.compile("lives.c"), "faults", options=["-e", "{cpu-clock,page-faults}"])
+        # On a CPU that it leaves, what it has counted since the last sample there gets no stack.
+        self.record("taskset", "-c", min(os.sched_getaffinity(0)), self.compile("lives.c"), "faults",
+                    options=["-e", "{cpu-clock,page-faults}"])
         if "no-group-values" in self.info()["fallbacks"]:
             self.skip_because("this kernel cannot sample the values of an inherited group")
         report = self.ringtail("report", "-n", "0").stdout
