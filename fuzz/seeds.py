@@ -13,8 +13,9 @@ sys.path.append(str(TESTS / "cli"))
 from crafting import odd_recording  # noqa: E402
 
 # Those that call keep_seed().
-SEEDING_TESTS = ["profile-libdwfl", "profile-file", "profile-go", "profile-jit", "unit-names",
-                 "unit-sample", "unit-sample_property", "unit-side_band"]
+SEEDING_TESTS = ["profile-libdwfl", "profile-file", "profile-go", "profile-jit",
+                 "profile-kernel_names", "unit-names", "unit-sample", "unit-sample_property",
+                 "unit-side_band"]
 # Without start-up code and padding, most bytes of such a library are ones that we read.
 SMALL = ["-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", "-nostdlib", "-Wl,--build-id",
          "-Wl,-z,noseparate-code,-z,norelro"]

@@ -5,6 +5,7 @@
 
 #include "base/macros.h"
 #include "recorder/builder.h"
+#include "support/seeds.h"
 
 #define CORE                       \
     "ffffffff81000000 T _stext\n"  \
@@ -46,6 +47,7 @@ static void list(struct world *world, const char *text)
     FILE *file = fopen(world->path, "w");
     assert_non_null(file);
     fputs(text, file);
+    keep_seed("kallsyms", text, strlen(text), "", 0);
     assert_int_equal(fclose(file), 0);
 }
 
