@@ -1,10 +1,10 @@
-"""A recording of the first release gives what that release made of it, and perhaps more."""
+"""Recordings of earlier releases give what those releases made of them, and perhaps more."""
 
 import json
 
 from support import ROOT, Case
 
-FIXTURE = ROOT / "tests" / "fixtures" / "version-1.rt"
+FIXTURES = ROOT / "tests" / "fixtures"
 
 
 def words_of(text):
@@ -12,6 +12,8 @@ def words_of(text):
 
 
 class Version1(Case):
+    fixture = FIXTURES / "version-1.rt"
+
     def assert_holds(self, actual, expected, where="info"):
         if isinstance(expected, dict):
             for key, value in expected.items():
@@ -25,10 +27,20 @@ class Version1(Case):
             self.assertEqual((type(actual), actual), (type(expected), expected), where)
 
     def test_the_report_has_every_line_in_its_order(self):
-        report = self.ringtail("report", FIXTURE).stdout
+        report = self.ringtail("report", self.fixture).stdout
         lines = iter(words_of(report))
-        for line in words_of(FIXTURE.with_suffix(".report").read_text()):
+        for line in words_of(self.fixture.with_suffix(".report").read_text()):
             self.assertTrue(line in lines, f"{' '.join(line)}\nis not in its place in\n{report}")
 
     def test_info_has_every_field_with_its_value(self):
-        self.assert_holds(self.info(FIXTURE), json.loads(FIXTURE.with_suffix(".json").read_text()))
+        expected = json.loads(self.fixture.with_suffix(".json").read_text())
+        self.assert_holds(self.info(self.fixture), expected)
+
+
+class Waits(Version1):
+    fixture = FIXTURES / "version-1-waits.rt"
+
+    def test_every_stack_has_its_time(self):
+        folded = self.ringtail("export", self.fixture, "--format", "folded", "--weight").stdout
+        self.assertCountEqual(folded.splitlines(),
+                              self.fixture.with_suffix(".folded").read_text().splitlines())
