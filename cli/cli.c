@@ -12,9 +12,11 @@
 
 static void say_line(const char *prefix, const char *text)
 {
+    flockfile(stderr);
     fputs(prefix, stderr);
     rt_escape_write(stderr, text, RT_ESCAPE_TERMINAL, SIZE_MAX);
     putc('\n', stderr);
+    funlockfile(stderr);
 }
 
 __attribute__((format(printf, 1, 0))) static void say_list(const char *format, va_list arguments)

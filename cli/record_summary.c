@@ -83,6 +83,8 @@ static void print_files(const struct rt_files *files)
 void print_record_summary(struct rt_worker *worker)
 {
     const struct rt_profile *profile = rt_worker_outcome(worker);
+    /* The thread that keeps and pushes files may have something to say meanwhile. */
+    flockfile(stderr);
     fputs("ringtail: ", stderr);
     if (profile->events.count == 1)
         print_event(stderr, profile, 0);
@@ -98,4 +100,5 @@ void print_record_summary(struct rt_worker *worker)
     print_ending(profile);
     print_quality(stderr, profile);
     print_files(&worker->files);
+    funlockfile(stderr);
 }
