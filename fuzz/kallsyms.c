@@ -1,6 +1,6 @@
 /* The text of kallsyms, as perf's cache can hold it from another machine. */
-#include "fuzz.h"
 #include "symbol/kallsyms.h"
+#include "fuzz.h"
 
 static void parse(struct rt_cursor input)
 {

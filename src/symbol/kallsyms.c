@@ -75,7 +75,7 @@ static int add_loaded(struct rt_kallsyms *symbols, char *line)
     char *owner = parse_line(line, &symbol);
     const char *name = strsep(&owner, "\t");
     /* "$x" and "$d" mark code and data on ARM. Data stays for now, to end what is before. */
-    if (!owner || *owner++ != '[' || name[0] == '$')
+    if (!name || !owner || *owner++ != '[' || name[0] == '$')
         return 0;
     owner[strcspn(owner, "]")] = '\0';
     return rt_vector_push(&symbols->loaded,

@@ -12,8 +12,8 @@
 #define ENTRY_CODE_LIMIT 128
 /* The same where no table shows the next function to begin. */
 #define BARE_ENTRY_CODE_LIMIT 32
-/* In bytes. Up to here, a span can hold every place. */
-#define KEPT_RULES_LIMIT (UINT16_MAX * sizeof(uint64_t))
+/* Of rules and their operations. */
+#define KEPT_RULES_LIMIT 16384
 
 /* The dynamic loader's entry point has no table entry, but nothing calls an entry point. */
 static bool is_entry_code(struct rt_object *object, uint64_t address)
@@ -121,13 +121,13 @@ static uint64_t store(struct rt_rules *rules, const struct rt_rule *rule)
     uint64_t place = rt_map_get(&rules->distinct, key.low64, key.high64);
     if (place)
         return place;
-    place = rules->storage.count + 1;
-    const size_t words = rt_round_up(size, sizeof(uint64_t)) / sizeof(uint64_t);
-    if (rt_vector_reserve(&rules->storage, words) < 0 ||
+    place = rules->all.count + 1;
+    RT_SCOPED_FREE struct rt_rule *copy = malloc(size);
+    if (!copy || rt_vector_reserve(&rules->all, 1) < 0 ||
         rt_map_put(&rules->distinct, key.low64, key.high64, place) < 0)
         return 0;
-    memcpy(rules->storage.items + rules->storage.count, rule, size);
-    rules->storage.count += words;
+    memcpy(copy, rule, size);
+    rules->all.items[rules->all.count++] = RT_TAKE(copy);
     return place;
 }
 
@@ -185,7 +185,7 @@ const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_addre
         place = rt_map_get(&rules->index, code.address, (uintptr_t)code.module + lookup);
     if (!place)
         place = add_rule(rules, code, lookup);
-    return place ? (const void *)&rules->storage.items[place - 1] : NULL;
+    return place ? rules->all.items[place - 1] : NULL;
 }
 
 int rt_rules_call_before(struct rt_rules *rules, struct rt_code_address code)
@@ -230,9 +230,8 @@ bool rt_rule_keeps_frame_pointer(const struct rt_rule *rule,
 void rt_rules_keep(struct rt_rules *rules, const bool *needed)
 {
     /* Spans grow only with the code that is kept, but the rules of other code stay with them. */
-    const size_t stored =
-        rules->storage.count * sizeof(uint64_t) + rules->operations.count * sizeof(Dwarf_Op);
-    const bool keeps_rules = needed && stored <= KEPT_RULES_LIMIT;
+    const bool keeps_rules =
+        needed && rules->all.count + rules->operations.count <= KEPT_RULES_LIMIT;
     size_t count = 0;
     for (size_t i = 0; i < rules->tables.count; i++) {
         struct rt_module_tables *tables = &rules->tables.items[i];
@@ -254,7 +253,9 @@ void rt_rules_keep(struct rt_rules *rules, const bool *needed)
         return;
     rt_map_free(&rules->distinct);
     rt_vector_free(&rules->operations);
-    rt_vector_free(&rules->storage);
+    rt_vector_each(rule, &rules->all)
+        free(*rule);
+    rt_vector_free(&rules->all);
 }
 
 void rt_rules_free(struct rt_rules *rules)

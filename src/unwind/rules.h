@@ -76,8 +76,8 @@ struct rt_rules {
     /* To a rule's place: from an address that has no span, and its module; from the rule's hash. */
     struct rt_map index;
     struct rt_map distinct;
-    /* The rules, one after another. A place is the index of a rule's first word + 1. */
-    RT_VECTOR(uint64_t) storage;
+    /* A place is an index + 1. Rules never move, as a walk holds one while it asks for others. */
+    RT_VECTOR(struct rt_rule *) all;
     /* From an address and a module to the kinds of call that end after the address, + 1. */
     struct rt_map calls;
     /* Likewise to a packed rt_frame_depth. */
@@ -95,8 +95,10 @@ enum rt_lookup {
     RT_WITHOUT_TABLE,
 };
 
-/* The rule for code in a module that has an object. Lent until the next one; NULL for lack of
- * memory. */
+/*
+ * The rule for code in a module that has an object. Lent until rt_rules_keep(); NULL for lack of
+ * memory.
+ */
 const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code,
                                     enum rt_lookup lookup);
 

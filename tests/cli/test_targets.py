@@ -133,8 +133,8 @@ class Events(Case):
 
     def test_a_followers_counts_are_shown_per_function(self):
         # On a CPU that it leaves, what it has counted since the last sample there gets no stack.
-        self.record("taskset", "-c", min(os.sched_getaffinity(0)), self.compile("lives.c"), "faults",
-                    options=["-e", "{cpu-clock,page-faults}"])
+        self.record("taskset", "-c", min(os.sched_getaffinity(0)), self.compile("lives.c"),
+                    "faults", options=["-e", "{cpu-clock,page-faults}"])
         if "no-group-values" in self.info()["fallbacks"]:
             self.skip_because("this kernel cannot sample the values of an inherited group")
         report = self.ringtail("report", "-n", "0").stdout
