@@ -100,7 +100,9 @@ class WithSamplesOfSwitches(Waits):
                                ("wall", sum(events.values()))]:
             stacks = self.stacks("--weight", "--view", view)
             self.assertEqual(sum(count for _, _, count in stacks.lines), expected, view)
-        self.assertNotIn("__schedule_[k]", [frames[-1] for _, frames, _ in stacks.lines])
+        # Only the clock's samples may end in the scheduler.
+        waits = self.stacks("--weight", "--view", "off-cpu")
+        self.assertNotIn("__schedule_[k]", [frames[-1] for _, frames, _ in waits.lines])
         self.assertIn("wait_long", self.ringtail("report").stdout)
 
     def test_a_mutex_and_a_pipe(self):
