@@ -118,7 +118,8 @@ RINGTAIL_API int ringtail_session_start(struct ringtail_session *session,
 /*
  * Stops and restarts the events; side-band records go on. In an overwrite session, a pause makes
  * the newest records readable, and must not come from a callback (-EBUSY). Both fail with -EINVAL
- * unless the session is running.
+ * unless the session is running. In rare cases a thread that is started during the call keeps the
+ * old state until the next call, and so do the threads that it starts.
  */
 RINGTAIL_API int ringtail_session_pause(struct ringtail_session *session);
 RINGTAIL_API int ringtail_session_resume(struct ringtail_session *session);
