@@ -31,11 +31,5 @@ void rt_debug_search_free(struct rt_debug_search *search);
 /* Fills `files`, the first time. It opens every file, so it is for when no name has led to one. */
 void rt_debug_search_list(struct rt_debug_search *search);
 
-/* The ELF file at a path, with `found_at` set, or NULL. The caller frees it. */
+/* The ELF file at a path, with `found_at` set, or NULL. Free it. `search` may be NULL. */
 struct rt_object *rt_debug_search_try(struct rt_debug_search *search, const char *path);
-
-/* The same outside any search. */
-static inline struct rt_object *rt_debug_search_open(const char *path)
-{
-    return rt_debug_search_try(NULL, path);
-}

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/macros.h"
 #include "recorder/debug_notes.h"
+#include "recorder/kernel_frames.h"
 
 #define PATHS_IN_A_NOTE 3
 
@@ -87,6 +88,17 @@ static int note_modules(struct rt_builder *builder, enum cause cause)
                            has_id ? " Give --symfs a folder with the recorded binaries." : "");
 }
 
+/* After a shortage, `failure` may be a wrong conclusion. */
+static int note_kernel(const struct rt_recorded_kernel *kernel, struct rt_profile *profile)
+{
+    if (kernel->shortage)
+        return rt_kernel_frames_note_shortage(profile, kernel->shortage);
+    if (!kernel->failure || !kernel->has_unnamed)
+        return 0;
+    return rt_profile_note(profile, RT_NOTE_WARNING, "kernel-names-unknown",
+                           "Kernel frames have no names, as %s.", kernel->failure);
+}
+
 static bool has_attr(const struct rt_perf_metadata *metadata,
                      bool (*test)(const struct perf_event_attr *))
 {
@@ -155,9 +167,7 @@ int rt_perf_add_notes(const struct rt_perf_import *import)
     RT_TRY(note_end(&import->source, &builder->profile));
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         RT_TRY(note_modules(builder, cause));
-    if (import->kernel.failure && import->kernel.has_unnamed)
-        RT_TRY(rt_profile_note(&builder->profile, RT_NOTE_WARNING, "kernel-names-unknown",
-                               "Kernel frames have no names, as %s.", import->kernel.failure));
+    RT_TRY(note_kernel(&import->kernel, &builder->profile));
     RT_TRY(rt_debug_notes_add(&builder->profile, &builder->stacks.namer, modules));
     return note_contents(import, builder);
 }

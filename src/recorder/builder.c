@@ -331,10 +331,5 @@ int rt_builder_note_limits(struct rt_builder *builder)
             RT_TRY(note_module(builder, module, failure));
     }
     RT_TRY(rt_debug_notes_add(&builder->profile, &builder->stacks.namer, &builder->tasks.modules));
-    if (!builder->stacks.kernel.hidden)
-        return 0;
-    return rt_profile_note(
-        &builder->profile, RT_NOTE_WARNING, "kernel-names-hidden",
-        "Kernel frames have no names, as /proc/kallsyms hides its addresses. Run "
-        "as root, or set kernel.kptr_restrict to 0.");
+    return rt_kernel_frames_note(&builder->profile, &builder->stacks.kernel);
 }

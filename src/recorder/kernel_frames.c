@@ -63,3 +63,21 @@ int rt_kernel_frames_place(struct rt_kernel_names *names, struct rt_modules *mod
             RT_TRY(place(names, modules, &frames->items[i]));
     return 0;
 }
+
+int rt_kernel_frames_note_shortage(struct rt_profile *profile, int shortage)
+{
+    return rt_profile_note(profile, RT_NOTE_WARNING, "kernel-names-unknown",
+                           "Kernel frames may lack names, as their list could not be read: %s.",
+                           rt_strerror(shortage));
+}
+
+int rt_kernel_frames_note(struct rt_profile *profile, const struct rt_kernel_names *names)
+{
+    if (names->shortage)
+        RT_TRY(rt_kernel_frames_note_shortage(profile, names->shortage));
+    if (!names->hidden)
+        return 0;
+    return rt_profile_note(profile, RT_NOTE_WARNING, "kernel-names-hidden",
+                           "Kernel frames have no names, as /proc/kallsyms hides its addresses. "
+                           "Run as root, or set kernel.kptr_restrict to 0.");
+}

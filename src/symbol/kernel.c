@@ -80,6 +80,10 @@ static int read_list(struct rt_kernel_names *names, uint64_t time)
     struct rt_kallsyms fresh;
     const int result = rt_kallsyms_read(&fresh, names->path ?: RT_KALLSYMS);
     rt_kallsyms_free(result == 0 ? &names->listed : &fresh);
+    if (rt_is_shortage(result)) {
+        names->shortage = result;
+        return result == -ENOMEM ? result : 0;
+    }
     if (result == 0) {
         names->listed = fresh;
         if (!names->path)
@@ -88,7 +92,7 @@ static int read_list(struct rt_kernel_names *names, uint64_t time)
     names->hidden = names->listed.core.marks.count == 0;
     if (!names->hidden)
         forget_unlisted(names, time);
-    return result == -ENOMEM ? result : 0;
+    return 0;
 }
 
 static uint64_t trusted_until(const struct rt_kernel_names *names, uint64_t address)

@@ -29,8 +29,10 @@ struct rt_kernel_names {
     uint64_t read_time;
     /* How many reads in a row did not find the address that they were made for. */
     unsigned misses;
-    /* Names were needed, and kallsyms could not be read or hid its addresses. */
+    /* Names were needed, and kallsyms was refused or hid its addresses. */
     bool hidden;
+    /* A negative errno, if a read failed for lack of descriptors. It is tried again. */
+    int shortage;
     /* In order, and without overlaps. */
     RT_VECTOR(struct rt_announced_symbol) announced;
 };

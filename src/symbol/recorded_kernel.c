@@ -75,12 +75,22 @@ bool rt_recorded_on_this_boot(const struct rt_recorded *recorded)
            (!recorded->written || recorded->written >= boot);
 }
 
+/* Takes the result of opening or reading a source of names. */
+static bool has_failed(struct rt_recorded_kernel *kernel, int result)
+{
+    if (rt_is_shortage(result))
+        kernel->shortage = result;
+    return result < 0;
+}
+
 /* `path` is a file of ELF notes in /sys. */
-static bool notes_have(const char *path, const struct rt_build_id *recorded)
+static bool notes_have(struct rt_recorded_kernel *kernel, const char *path,
+                       const struct rt_build_id *recorded)
 {
     uint8_t notes[4096];
     RT_SCOPED_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    const ssize_t size = fd < 0 ? 0 : read(fd, notes, sizeof notes);
+    const ssize_t size =
+        has_failed(kernel, fd < 0 ? rt_errno() : 0) ? 0 : read(fd, notes, sizeof notes);
     for (struct rt_cursor all = rt_cursor_over(notes, size > 0 ? (size_t)size : 0);
          rt_cursor_left(&all);) {
         Elf64_Nhdr note;
@@ -118,7 +128,7 @@ static bool looks_like_ours(const struct rt_recorded_kernel *kernel, const char 
                                            kernel->end == address_of(text, "_edata");
 }
 
-static bool is_still_loaded(const struct rt_recorded_kernel *kernel, const struct rt_region *region,
+static bool is_still_loaded(struct rt_recorded_kernel *kernel, const struct rt_region *region,
                             const struct rt_loaded_symbol *first)
 {
     char text[PATH_MAX];
@@ -126,12 +136,11 @@ static bool is_still_loaded(const struct rt_recorded_kernel *kernel, const struc
     if (first->start != region->start || !rt_equal(text, region->module->path))
         return false;
     snprintf(text, sizeof text, "/sys/module/%s/notes/.note.gnu.build-id", first->owner);
-    return region->module->build_id.size ? notes_have(text, &region->module->build_id)
+    return region->module->build_id.size ? notes_have(kernel, text, &region->module->build_id)
                                          : rt_recorded_on_this_boot(kernel->recorded);
 }
 
-static void keep_recorded_modules(const struct rt_recorded_kernel *kernel,
-                                  struct rt_kallsyms *listed)
+static void keep_recorded_modules(struct rt_recorded_kernel *kernel, struct rt_kallsyms *listed)
 {
     const char *owner = "";
     const struct rt_region *region = NULL;
@@ -156,7 +165,7 @@ static void relocate(const struct rt_recorded_kernel *kernel, uint64_t anchor,
 }
 
 /* These four give 1 if there are names now, and 0 if not. This one may spoil `text`. */
-static int use_kallsyms(const struct rt_recorded_kernel *kernel, char *text, bool running,
+static int use_kallsyms(struct rt_recorded_kernel *kernel, char *text, bool running,
                         struct rt_kallsyms *listed)
 {
     const uint64_t anchor = address_of(text, kernel->anchor);
@@ -175,11 +184,11 @@ static int try_running(struct rt_recorded_kernel *kernel, const struct rt_build_
                        struct rt_kallsyms *listed)
 {
     struct rt_recorded *recorded = kernel->recorded;
-    if (id->size ? !notes_have("/sys/kernel/notes", id)
+    if (id->size ? !notes_have(kernel, "/sys/kernel/notes", id)
                  : recorded->release && !has_our_release(recorded))
         return 0;
     RT_SCOPED_FREE char *text = NULL;
-    if (rt_file_read(&text, RT_KALLSYMS) < 0 || !address_of(text, kernel->anchor)) {
+    if (has_failed(kernel, rt_file_read(&text, RT_KALLSYMS)) || !address_of(text, kernel->anchor)) {
         kernel->failure = "/proc/kallsyms hides its addresses. Run as root, or set "
                           "kernel.kptr_restrict to 0";
         return 0;
@@ -188,14 +197,15 @@ static int try_running(struct rt_recorded_kernel *kernel, const struct rt_build_
     return recorded->of_this_kernel ? use_kallsyms(kernel, text, true, listed) : 0;
 }
 
-static int try_cache(const struct rt_recorded_kernel *kernel, size_t cache,
-                     const struct rt_build_id *id, struct rt_kallsyms *listed)
+static int try_cache(struct rt_recorded_kernel *kernel, size_t cache, const struct rt_build_id *id,
+                     struct rt_kallsyms *listed)
 {
     char path[PATH_MAX];
     struct stat status;
     RT_SCOPED_FREE char *text = NULL;
     if (!rt_recorded_cache_path(kernel->recorded, cache, id, "/kallsyms", path) ||
-        stat(path, &status) < 0 || !S_ISREG(status.st_mode) || rt_file_read(&text, "%s", path) < 0)
+        stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+        has_failed(kernel, rt_file_read(&text, "%s", path)))
         return 0;
     return use_kallsyms(kernel, text, false, listed);
 }
@@ -210,10 +220,12 @@ static int read_vmlinux(struct rt_object *object, struct rt_kallsyms *listed)
     return 0;
 }
 
-static int try_vmlinux(const struct rt_recorded_kernel *kernel, const char *path,
+static int try_vmlinux(struct rt_recorded_kernel *kernel, const char *path,
                        const struct rt_build_id *id, struct rt_kallsyms *listed)
 {
-    RT_SCOPED(rt_object_guard) struct rt_object *object = rt_debug_search_open(path);
+    struct rt_debug_search search = {0};
+    RT_SCOPED(rt_object_guard) struct rt_object *object = rt_debug_search_try(&search, path);
+    kernel->shortage = search.shortage ?: kernel->shortage;
     struct rt_elf_symbols symbols;
     if (!object || !rt_build_id_is_recorded(&object->build_id, id) ||
         !rt_elf_symbols_open(&symbols, object, SHT_SYMTAB))
@@ -228,7 +240,7 @@ static int try_vmlinux(const struct rt_recorded_kernel *kernel, const char *path
     return 0;
 }
 
-static int try_vmlinuxes(const struct rt_recorded_kernel *kernel, const struct rt_build_id *id,
+static int try_vmlinuxes(struct rt_recorded_kernel *kernel, const struct rt_build_id *id,
                          struct rt_kallsyms *listed)
 {
     const struct rt_recorded *recorded = kernel->recorded;

@@ -20,6 +20,8 @@ struct rt_recorded_kernel {
     bool has_unnamed;
     /* Why there are no names, as a clause, or NULL. */
     const char *failure;
+    /* A negative errno, if a source was passed over for lack of memory or descriptors. */
+    int shortage;
 };
 
 /* Takes a mapping of the kernel or of one of its modules. */

@@ -117,6 +117,13 @@ class Full(Sweep):
                       "-o", "perf.data", "--", self.compile("inlines.c", "-g"), 5)
         self.sweep("export", self.folder / "perf.data")
 
+    def test_perf_data_with_kernel_frames(self):
+        self.need_program("perf", "linux-perf")
+        self.need_kernel_samples()
+        self.run_tool("perf", "record", "--no-buildid-cache", "-g", "-o", "perf.data", "--",
+                      "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=1000")
+        self.sweep("export", self.folder / "perf.data")
+
     def test_record(self):
         program = self.compile("inlines.c", "-g", "-gz=zlib")
         self.sweep("record", "--", self.folder / program, "20", output="ringtail.rt",

@@ -27,7 +27,7 @@ static int make_copy(void **state)
     RT_SCOPED_CLOSE int original = open("/proc/self/exe", O_RDONLY);
     while (sendfile(copy->fd, original, NULL, 1 << 30) > 0)
         continue;
-    copy->object = rt_debug_search_open(copy->path);
+    copy->object = rt_debug_search_try(NULL, copy->path);
     copy->info = rt_debug_info_new(copy->object, (struct rt_debug_origin){copy->path});
     return unlink(copy->path);
 }

@@ -2,6 +2,7 @@
 
 #include <linux/perf_event.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "base/macros.h"
 #include "recorder/builder.h"
@@ -179,6 +180,27 @@ static void hidden_addresses_give_no_names_and_a_note(void **state)
                         "kernel-names-hidden");
 }
 
+static void a_lack_of_descriptors_is_named_and_passes(void **state)
+{
+    struct world *world = *state;
+    list(world, CORE);
+    struct rlimit limit;
+    assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max}), 0);
+    const int result =
+        rt_kernel_names_prepare(&world->builder.stacks.kernel, 0xffffffff81000000, world->time);
+    assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
+    assert_int_equal(result, 0);
+
+    world->time += RT_SECOND;
+    assert_string_equal(at(world, 0xffffffff81000100), "[kernel] second");
+    assert_int_equal(rt_builder_note_limits(&world->builder), 0);
+    const struct rt_profile *profile = &world->builder.profile;
+    assert_int_equal(profile->notes.count, 1);
+    assert_non_null(
+        strstr(rt_profile_text(profile, profile->notes.items[0].text), "Too many open files"));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -191,6 +213,7 @@ int main(void)
         TEST(what_is_loaded_without_a_record_is_found_by_reading_again),
         TEST(code_that_is_never_listed_causes_few_reads),
         TEST(hidden_addresses_give_no_names_and_a_note),
+        TEST(a_lack_of_descriptors_is_named_and_passes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
