@@ -23,6 +23,7 @@
 #define REST_PATIENCE (250 * RT_MILLISECOND)
 /* Under steady churn no round is certain, but a line of threads seldom escapes even one. */
 #define SWITCH_ROUNDS 8
+#define QUIET_ROUNDS 2
 
 enum standing {
     UNSEEN,
@@ -251,7 +252,9 @@ static bool are_equal(const rt_ints *a, const rt_ints *b)
 /*
  * A thread that is being cloned during a pass copies the old state, and hands it down for ever. So
  * one pass switches the threads listed, and a second, once they have done copying, their children.
- * That is all of them unless one of those children has begun to run, and so changed the list.
+ * That is all of them unless one of those children has begun to run, which mostly changes the list.
+ * But a child can come and go within a round, and the kernel swaps the events of a parent and its
+ * child when it switches between them, old state and all. So one quiet round is not enough.
  */
 int rt_churn_switch(struct ringtail_session *session, size_t first, unsigned choice, bool on)
 {
@@ -259,7 +262,7 @@ int rt_churn_switch(struct ringtail_session *session, size_t first, unsigned cho
         return rt_handles_switch(session, first, choice, on);
     RT_SCOPED_VECTOR rt_ints now = {0};
     rt_targets_threads(session, 0, false, &now);
-    for (int round = 0; round < SWITCH_ROUNDS; round++) {
+    for (int round = 0, quiet = 0; round < SWITCH_ROUNDS && quiet < QUIET_ROUNDS; round++) {
         RT_SCOPED_VECTOR rt_ints before = now;
         now = (rt_ints){0};
         RT_TRY(rt_handles_switch(session, first, choice, on));
@@ -267,8 +270,7 @@ int rt_churn_switch(struct ringtail_session *session, size_t first, unsigned cho
             rt_close(&(int){open_stopwatch(*tid)});
         RT_TRY(rt_handles_switch(session, first, choice, on));
         rt_targets_threads(session, 0, false, &now);
-        if (are_equal(&before, &now))
-            break;
+        quiet = are_equal(&before, &now) ? quiet + 1 : 0;
     }
     return 0;
 }
