@@ -3,7 +3,7 @@
 #include "base/macros.h"
 
 /* The entry point's call is among its first few instructions. */
-#define ENTRY_CODE_LIMIT 64
+#define FIRST_CALL_LIMIT 64
 /* For the registers that are saved beside a return address. */
 #define MARGIN 256
 /* A saved return address may have a signature above these. */
@@ -33,6 +33,11 @@ static uint64_t word_at(const struct ringtail_sample *sample, uint64_t offset)
     return word;
 }
 
+static bool holds(const struct ringtail_sample *sample, uint64_t offset, uint64_t return_address)
+{
+    return return_address && word_at(sample, offset) == return_address;
+}
+
 static uint64_t return_address_of(const struct rt_address_space *space, struct rt_code_address root)
 {
     rt_vector_each(region, &space->regions) {
@@ -51,10 +56,10 @@ void rt_stack_roots_note(struct rt_stack_roots *roots, const struct ringtail_rec
     const struct rt_object *object = root.module->object;
     uint64_t start;
     /* Any other root may be a coroutine's, whose stack can lie inside another. */
-    if (!object || root.address - object->header.e_entry >= ENTRY_CODE_LIMIT ||
+    if (!object || root.address - object->header.e_entry >= FIRST_CALL_LIMIT ||
         !find_stack_pointer(sample, &start))
         return;
-    if (slot->return_address && word_at(sample, slot->place - start) == slot->return_address)
+    if (holds(sample, slot->place - start, slot->return_address))
         return;
     const uint64_t return_address = return_address_of(space, root);
     /* From the top, so that a stray copy of it can only make us keep more. */
@@ -76,8 +81,7 @@ uint64_t rt_stack_roots_needed(const struct rt_stack_roots *roots,
     const uint64_t place = __atomic_load_n(&slot->place, __ATOMIC_RELAXED);
     const uint64_t return_address = __atomic_load_n(&slot->return_address, __ATOMIC_RELAXED);
     uint64_t start;
-    if (!return_address || !find_stack_pointer(sample, &start) ||
-        word_at(sample, place - start) != return_address)
+    if (!find_stack_pointer(sample, &start) || !holds(sample, place - start, return_address))
         return sample->stack_size;
     return RT_MIN(place - start + MARGIN, sample->stack_size);
 }

@@ -43,6 +43,12 @@ class Stacks:
                    if thread in (None, name) and frames[0] != "[truncated]"
                    and self._has(frames, list(run)))
 
+    def loading(self):
+        """The whole stacks that are in the kernel outside main: any number, with a cold cache."""
+        return sum(count for _, frames, count in self.lines
+                   if frames[0] != "[truncated]" and frames[-1].endswith("_[k]")
+                   and "main" not in frames)
+
     def names(self):
         return {frame for _, frames, _ in self.lines for frame in frames}
 

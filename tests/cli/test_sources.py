@@ -31,7 +31,9 @@ class Sources(Case):
             with self.subTest(scenario):
                 self.record(program, scenario)
                 stacks = self.stacks()
-                self.assert_share(stacks.whole(*CALLERS[scenario]), stacks.count(), 0.95)
+                running = stacks.count() - stacks.loading()
+                self.assert_share(running, stacks.count(), 0.5)
+                self.assert_share(stacks.whole(*CALLERS[scenario]), running, 0.95)
 
     def test_debug_frame_plain_compressed_and_in_the_debug_file(self):
         for flag in ("-gz=none", "-gz=zlib"):
