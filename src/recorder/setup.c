@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "base/privileges.h"
 #include "event/spec.h"
 #include "unwind/machine.h"
 
@@ -115,7 +116,8 @@ static uint64_t choose_ring_bytes(const struct ringtail_config *config)
     }
     const uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
     /* Half the wake-ups, where a few more mebibytes neither slow the start nor meet a limit. */
-    if (rt_setup_may_tick_slowly(config) && cpus <= FEW_CPUS && geteuid() == 0)
+    if (rt_setup_may_tick_slowly(config) && cpus <= FEW_CPUS &&
+        rt_privileges_have(rt_privileges_read(), CAP_IPC_LOCK))
         bytes *= 2;
     while (bytes > MEBIBYTE && bytes * cpus > ALL_RINGS_LIMIT)
         bytes /= 2;

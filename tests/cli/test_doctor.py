@@ -75,3 +75,13 @@ class Doctor(TracingCase):
             resource.RLIMIT_MEMLOCK, (0, 0)))["locked-memory"]
         self.assertNotEqual(check["status"], "ok")
         self.assertIn("kernel.perf_event_mlock_kb", check["remedy"])
+
+    def test_root_that_may_not_lock_memory_asks_for_no_more_than_others(self):
+        self.need_root()
+        self.need_program("setpriv", "util-linux")
+        doctor = self.spawn("setpriv", "--bounding-set", "-ipc_lock", self.program, "doctor",
+                            "--json")
+        detail = by_name(self.finish(doctor).stdout)["locked-memory"]["detail"]
+        # Root's other processes share its allowance, so it may get less than the usual 4 MiB.
+        self.assertRegex(detail, r"\d [KM]iB")
+        self.assertNotRegex(detail, r"only 4\.00 MiB|8\.00 MiB")
