@@ -5,12 +5,17 @@
 
 #include "base/error.h"
 
+/* Of a frame from before kallsyms could be read. Those of named frames are odd. */
+#define UNREAD_GENERATION 2
+
 static int place(const struct rt_kernel_names *names, struct rt_modules *modules,
                  struct rt_code_address *frame)
 {
     const struct rt_loaded_symbol symbol = rt_kernel_names_find(names, frame->address);
-    if (!symbol.name)
+    if (!symbol.name) {
+        frame->generation = rt_kernel_names_are_overdue(names) ? UNREAD_GENERATION : 0;
         return 0;
+    }
     /* The same for as long as the function is, however often kallsyms is read. */
     frame->generation =
         (uint32_t)XXH3_64bits_withSeed(symbol.name, strlen(symbol.name), symbol.start) | 1;

@@ -128,6 +128,8 @@ void rt_stacks_end_profile(struct rt_stacks *stacks)
     rt_map_free(&stacks->located);
     rt_locations_free(&stacks->locations);
     rt_map_free(&stacks->modules);
+    if (!rt_kernel_names_are_overdue(&stacks->kernel))
+        stacks->kernel.shortage = 0;
     for (size_t i = 0; i < RT_RECENT_STACKS; i++) {
         rt_vector_free(&stacks->recent[i].frames);
         stacks->recent[i].node = 0;

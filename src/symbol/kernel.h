@@ -43,6 +43,12 @@ int rt_kernel_names_apply(struct rt_kernel_names *names,
 /* Reads kallsyms, if what is known is too old to name an address that was sampled at this time. */
 int rt_kernel_names_prepare(struct rt_kernel_names *names, uint64_t address, uint64_t time);
 
+/* Whether shortages have kept kallsyms from being read at all. */
+static inline bool rt_kernel_names_are_overdue(const struct rt_kernel_names *names)
+{
+    return names->shortage && names->listed.core.marks.count == 0;
+}
+
 /* Whether it lies in the kernel proper, whose names never change. */
 bool rt_kernel_names_in_core(const struct rt_kernel_names *names, uint64_t address);
 

@@ -187,10 +187,9 @@ static void a_lack_of_descriptors_is_named_and_passes(void **state)
     struct rlimit limit;
     assert_int_equal(getrlimit(RLIMIT_NOFILE, &limit), 0);
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max}), 0);
-    const int result =
-        rt_kernel_names_prepare(&world->builder.stacks.kernel, 0xffffffff81000000, world->time);
+    const char *early = at(world, 0xffffffff81000100);
     assert_int_equal(setrlimit(RLIMIT_NOFILE, &limit), 0);
-    assert_int_equal(result, 0);
+    assert_string_equal(early, "[kernel] none");
 
     world->time += RT_SECOND;
     assert_string_equal(at(world, 0xffffffff81000100), "[kernel] second");
@@ -199,6 +198,8 @@ static void a_lack_of_descriptors_is_named_and_passes(void **state)
     assert_int_equal(profile->notes.count, 1);
     assert_non_null(
         strstr(rt_profile_text(profile, profile->notes.items[0].text), "Too many open files"));
+    rt_stacks_end_profile(&world->builder.stacks);
+    assert_int_equal(world->builder.stacks.kernel.shortage, 0);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
