@@ -210,13 +210,29 @@ static int try_cache(struct rt_recorded_kernel *kernel, size_t cache, const stru
     return use_kallsyms(kernel, text, false, listed);
 }
 
+/* In assembly one function can lie inside another, which goes on after it. */
+static int resume_outer(const rt_symbol_table *table, size_t inner, struct rt_kernel_text *text)
+{
+    const uint64_t next = inner + 1 < table->count ? table->items[inner + 1].start : UINT64_MAX;
+    const struct rt_symbol *outer;
+    for (uint64_t at = table->items[inner].end;
+         at < next && (outer = rt_symbol_table_find(table, at)); at = outer->end) {
+        struct rt_symbol rest = *outer;
+        rest.start = at;
+        RT_TRY(rt_kernel_text_add(text, &rest));
+    }
+    return 0;
+}
+
 static int read_vmlinux(struct rt_object *object, struct rt_kallsyms *listed)
 {
     RT_SCOPED_VECTOR rt_symbol_table table = {0};
     RT_TRY(rt_elf_symbols_read(object, &table));
     rt_symbol_table_finish(&table);
-    rt_vector_each(symbol, &table)
-        RT_TRY(rt_kernel_text_add(&listed->core, symbol));
+    for (size_t i = 0; i < table.count; i++) {
+        RT_TRY(rt_kernel_text_add(&listed->core, &table.items[i]));
+        RT_TRY(resume_outer(&table, i, &listed->core));
+    }
     return 0;
 }
 

@@ -166,6 +166,19 @@ class Machine(NamesCase):
         file = self.kernel_file(start, start + offset - self.address(path, "_text"), features)
         self.assertEqual(self.leaves(file, "--symfs", "."), ["sixty"])
 
+    def test_a_function_of_a_vmlinux_goes_on_after_one_inside_it(self):
+        self.write(b".globl _text\n_text: .zero 16\n"
+                   b".type outer, %function\n.type inner, %function\n"
+                   b"outer: .zero 16\ninner: .zero 16\n.zero 32\n"
+                   b".size inner, 16\n.size outer, 64\n", "nested.s")
+        self.run_tool("gcc", "-nostdlib", "-static", "-Wl,--build-id,-e,_text", "nested.s",
+                      "-o", "vmlinux")
+        start = 0xffffffff9a000000
+        features = {BUILD_IDS: build_id("[kernel.kallsyms]", self.build_id("vmlinux"), KERNEL)}
+        for offset, function in (20, "outer"), (40, "inner"), (60, "outer"):
+            file = self.kernel_file(start, start + offset, features)
+            self.assertEqual(self.leaves(file, "--symfs", "."), [function])
+
     def test_a_kernel_module_is_named_only_if_it_still_lies_where_it_did(self):
         self.need_private_mounts()
         self.write(b"ffffffff81000000 T _text\nffffffff82000000 T _etext\n"
