@@ -132,7 +132,8 @@ int rt_combination_add(struct rt_combination *combination, const struct rt_profi
                        const char *name)
 {
     struct rt_copy *copy = &combination->copy;
-    if (!has_room(copy->to, source))
+    combination->samples += source->sample_count;
+    if (!has_room(copy->to, source) || combination->samples > RT_SAMPLE_LIMIT)
         return -E2BIG;
     RT_TRY(rt_copy_begin(copy, source));
     struct rt_part part = {

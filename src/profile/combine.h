@@ -28,9 +28,10 @@ struct rt_combination {
     /* By event of the result. */
     RT_VECTOR(struct rt_event_use) uses;
     struct rt_totals_row totals;
+    uint64_t samples;
 };
 
-/* `name` is for notes. Gives -E2BIG if the result would have more rows than a file can. */
+/* `name` is for notes. Gives -E2BIG if the result would have more than a file can. */
 int rt_combination_add(struct rt_combination *combination, const struct rt_profile *source,
                        const char *name);
 

@@ -14,6 +14,8 @@
 #define RT_STACK_DEPTH_LIMIT 32768
 /* The most functions that may be inlined at one address. */
 #define RT_INLINE_DEPTH_LIMIT 255
+/* The most samples that all rows may stand for. Far above what folded text can have. */
+#define RT_SAMPLE_LIMIT (UINT64_C(1) << 58)
 
 /* An index in the table of strings. 0 is the empty string. */
 typedef uint32_t rt_string;

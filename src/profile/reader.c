@@ -15,8 +15,6 @@
 
 /* More columns than any table has. */
 #define COLUMN_LIMIT 64
-/* Far above what folded text can have, and still low enough for sums over files not to wrap. */
-#define SAMPLE_LIMIT (UINT64_C(1) << 58)
 
 struct reader {
     struct rt_profile *profile;
@@ -136,7 +134,7 @@ static int check_inlines(struct reader *reader, size_t first, size_t count)
 static int check_counts(struct reader *reader, const struct rt_sample_row *rows, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (rows[i].repeats >= SAMPLE_LIMIT - reader->samples)
+        if (rows[i].repeats >= RT_SAMPLE_LIMIT - reader->samples)
             return DAMAGED;
         reader->samples += rt_sample_count(&rows[i]);
     }

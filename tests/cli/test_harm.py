@@ -111,3 +111,10 @@ class Crafted(OrdealCase):
             (self.folder / "ringtail.rt").write_bytes(start() + table("SMPL", {9: repeats}))
             self.assertEqual(self.info()["samples"], 1)
             self.assertIn("damaged at byte", self.ringtail("export", "--format", "folded").stderr)
+
+    def test_a_merge_is_refused_if_its_file_could_not_be_read(self):
+        (self.folder / "big.folded").write_text(f"a;b {2**53}\n")
+        self.ringtail("export", *["big.folded"] * 32, "-o", "merged.rt")
+        self.assertEqual(self.info("merged.rt")["samples"], 2**58)
+        result = self.ringtail("export", "merged.rt", "big.folded", "-o", "more.rt", status=1)
+        self.assertIn("too many samples", result.stderr)
