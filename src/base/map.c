@@ -2,23 +2,8 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#define LARGEST_PAGE 65536
-
-/* A fresh page that is read before it is written faults twice. This is only advice. */
-static void make_present(void *start, size_t size)
-{
-#ifdef MADV_POPULATE_WRITE
-    const size_t skipped = -(uintptr_t)start % LARGEST_PAGE;
-    if (size > 2 * (size_t)LARGEST_PAGE)
-        madvise((char *)start + skipped, (size - skipped) / LARGEST_PAGE * LARGEST_PAGE,
-                MADV_POPULATE_WRITE);
-#else
-    (void)start;
-    (void)size;
-#endif
-}
+#include "base/pages.h"
 
 static int grow(struct rt_map *map)
 {
@@ -27,7 +12,8 @@ static int grow(struct rt_map *map)
     larger.entries = calloc(larger.capacity, sizeof *larger.entries);
     if (!larger.entries)
         return -ENOMEM;
-    make_present(larger.entries, larger.capacity * sizeof *larger.entries);
+    /* A fresh page that is read before it is written would fault twice. */
+    rt_pages_prepare(larger.entries, larger.capacity * sizeof *larger.entries);
     rt_map_each(entry, map)
         *rt_map_slot(&larger, entry->a, entry->b) = *entry;
     free(map->entries);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/macros.h"
+#include "base/pages.h"
 
 #define DIGIT_BITS 11
 #define DIGITS (1 << DIGIT_BITS)
@@ -48,6 +49,7 @@ int rt_sort_by_key(void *items, size_t count, size_t item_size, size_t key_offse
     RT_SCOPED_FREE uint8_t *spare = malloc(count * item_size);
     if (!spare)
         return -ENOMEM;
+    rt_pages_prepare(spare, count * item_size);
     uint8_t *from = items;
     for (unsigned shift = 0; shift < 64 && varying >> shift; shift += DIGIT_BITS) {
         shift += (unsigned)__builtin_ctzll(varying >> shift);

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "base/pages.h"
 
 #define FINGERPRINT_BYTES 4096
 
@@ -83,6 +84,7 @@ int rt_image_load(struct rt_image *image, uint64_t offset, uint64_t size)
     RT_TRY(take_fingerprint(image, &before));
     if (before != image->fingerprint)
         return -ESTALE;
+    rt_pages_prepare(image->bytes + offset, size);
     RT_TRY(rt_image_read(image, offset, image->bytes + offset, size));
     RT_TRY(take_fingerprint(image, &after));
     return after == image->fingerprint ? 0 : -ESTALE;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "base/pages.h"
 
 #define BLOCK 16384
 /* Each read checks the file again, so reads grow with what has been unpacked. */
@@ -148,6 +149,8 @@ static int unpack_up_to(struct rt_section *section, uint64_t end)
         const size_t size = RT_MIN(RT_MIN(BLOCK + section->unpacked / 16, LARGEST_PACKED_READ),
                                    section->stored.end - section->stored.start);
         RT_TRY(size ? take(section, packed, size) : -EBADMSG);
+        rt_pages_prepare(section->bytes + section->unpacked,
+                         RT_MIN(3 * size, section->size - section->unpacked));
         RT_TRY(section->coding == RT_SECTION_ZLIB ? unpack_zlib(section, packed, size)
                                                   : unpack_zstd(section, packed, size));
     }
