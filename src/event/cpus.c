@@ -7,6 +7,7 @@
 #include "base/macros.h"
 
 #define ONLINE "/sys/devices/system/cpu/online"
+#define POSSIBLE "/sys/devices/system/cpu/possible"
 /* Eight times what any kernel can be configured for. */
 #define CPU_LIMIT 65536
 
@@ -60,6 +61,15 @@ int rt_cpus_online(rt_ints *cpus, struct ringtail_error *error)
     if (result < 0)
         return rt_fail(error, result, "cannot read %s: %s", ONLINE, rt_strerror(result));
     return rt_cpus_parse(text, cpus, error);
+}
+
+size_t rt_cpus_possible(void)
+{
+    RT_SCOPED_FREE char *text = NULL;
+    RT_SCOPED_VECTOR rt_ints cpus = {0};
+    if (rt_file_read(&text, POSSIBLE) < 0 || rt_cpus_parse(text, &cpus, NULL) < 0)
+        return 0;
+    return cpus.count;
 }
 
 int rt_cpu_check(int cpu, struct ringtail_error *error)

@@ -202,6 +202,8 @@ struct ringtail_session {
     /* On CLOCK_MONOTONIC. */
     uint64_t last_upkeep;
     uint64_t next_cpu_check;
+    /* 0 before the first check, or if it is not known. */
+    size_t possible_cpus;
     uint64_t next_gap_repair;
     /* The time of a LOST record that has not been looked into, or 0. Accessed atomically. */
     uint64_t gap_time;

@@ -99,7 +99,12 @@ static int check_cpus(struct ringtail_session *session, struct ringtail_error *e
     uint64_t now = rt_system_now(CLOCK_MONOTONIC);
     if (now < session->next_cpu_check)
         return 0;
+    if (!session->next_cpu_check)
+        session->possible_cpus = rt_cpus_possible();
     session->next_cpu_check = now + CPU_CHECK_INTERVAL;
+    /* Only a new CPU would matter, and there can be none. */
+    if (!session->watches_cpus && session->lanes.count == session->possible_cpus)
+        return 0;
     RT_SCOPED_VECTOR rt_ints online = {0};
     RT_TRY(rt_cpus_online(&online, error));
     const uint64_t restarts = session->cpu_restarts;

@@ -212,6 +212,19 @@ TEST(a_cpu_that_comes_online_for_the_first_time_joins_in_order)
     assert_int_equal(poll_later(), 1);
 }
 
+TEST(new_cpus_are_looked_for_until_every_possible_one_has_a_ring)
+{
+    fake_file("/sys/devices/system/cpu/possible", "0-2\n");
+    start_session(NULL);
+    upkeep_later();
+    fake_set_online("0-2");
+    upkeep_later();
+    assert_int_equal(ringtail_session_cpus(rig.session, NULL, 0), 3);
+    fake_file("/sys/devices/system/cpu/online", "not read\n");
+    upkeep_later();
+    assert_true(clock_on(2)->enabled);
+}
+
 /* The kernel lists a CPU as online a moment before it takes events for it. */
 static int refuse_cpu_1(const struct fake_event *request)
 {
