@@ -11,6 +11,8 @@
 #define BLOCK 16384
 /* Each read checks the file again, so reads grow with what has been unpacked. */
 #define LARGEST_PACKED_READ 131072
+/* Of unpacked to packed bytes. A wrong guess costs only time. */
+#define USUAL_RATIO 3
 /* Real sections unpack to under ten times their size, and 32-bit DWARF cannot address more. */
 #define RATIO_LIMIT 64
 #define SMALL_SIZE (UINT64_C(16) << 20)
@@ -150,7 +152,7 @@ static int unpack_up_to(struct rt_section *section, uint64_t end)
                                    section->stored.end - section->stored.start);
         RT_TRY(size ? take(section, packed, size) : -EBADMSG);
         rt_pages_prepare(section->bytes + section->unpacked,
-                         RT_MIN(3 * size, section->size - section->unpacked));
+                         RT_MIN(USUAL_RATIO * size, section->size - section->unpacked));
         RT_TRY(section->coding == RT_SECTION_ZLIB ? unpack_zlib(section, packed, size)
                                                   : unpack_zstd(section, packed, size));
     }
