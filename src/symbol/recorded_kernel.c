@@ -88,9 +88,8 @@ static bool notes_have(struct rt_recorded_kernel *kernel, const char *path,
                        const struct rt_build_id *recorded)
 {
     uint8_t notes[4096];
-    RT_SCOPED_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    const ssize_t size =
-        has_failed(kernel, fd < 0 ? rt_errno() : 0) ? 0 : read(fd, notes, sizeof notes);
+    RT_SCOPED_CLOSE int fd = rt_system_open(AT_FDCWD, path, O_RDONLY);
+    const ssize_t size = has_failed(kernel, fd) ? 0 : read(fd, notes, sizeof notes);
     for (struct rt_cursor all = rt_cursor_over(notes, size > 0 ? (size_t)size : 0);
          rt_cursor_left(&all);) {
         Elf64_Nhdr note;
