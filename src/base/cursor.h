@@ -46,16 +46,21 @@ static inline const void *rt_cursor_bytes(struct rt_cursor *cursor, uint64_t siz
 static inline const void *rt_cursor_array(struct rt_cursor *cursor, uint64_t count, size_t each)
 {
     uint64_t size;
-    return rt_cursor_bytes(cursor, __builtin_mul_overflow(count, each, &size) ? UINT64_MAX : size);
+    if (!__builtin_mul_overflow(count, each, &size))
+        return rt_cursor_bytes(cursor, size);
+    rt_cursor_fail(cursor);
+    return NULL;
 }
 
 static inline void rt_cursor_copy(struct rt_cursor *cursor, void *to, size_t size)
 {
-    const void *bytes = rt_cursor_bytes(cursor, size);
-    if (bytes)
-        memcpy(to, bytes, size);
-    else
+    if (__builtin_expect(size > rt_cursor_left(cursor), 0)) {
+        rt_cursor_fail(cursor);
         memset(to, 0, size);
+    } else if (size) {
+        memcpy(to, cursor->at, size);
+        cursor->at += size;
+    }
 }
 
 #define RT_CURSOR_READER(name, type)                  \

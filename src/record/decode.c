@@ -40,6 +40,20 @@ static void decode_trailer(struct rt_cursor cursor, uint64_t type, struct ringta
         record->id = rt_cursor_u64(&cursor);
 }
 
+/* Out of line, so that samples do not pay for its stack frame. */
+__attribute__((noinline)) static const char *
+decode_other(const uint8_t *body, const uint8_t *end, bool has_trailer, struct rt_decoded *decoded)
+{
+    const struct rt_layout *layout = decoded->layout;
+    struct rt_cursor cursor = {.at = body, .end = end};
+    if (layout->trailer_size && has_trailer)
+        decode_trailer(rt_cursor_split_tail(&cursor, layout->trailer_size), layout->sample_type,
+                       &decoded->record);
+    decoded->author = decoded->record.tid;
+    const char *fault = rt_decode_side_band(&cursor, decoded);
+    return rt_decode_verdict(&cursor, fault);
+}
+
 const char *rt_decode(const struct rt_layout *layout, const void *bytes, size_t size,
                       struct rt_decoded *decoded)
 {
@@ -53,22 +67,9 @@ const char *rt_decode(const struct rt_layout *layout, const void *bytes, size_t 
     decoded->record.size = header.size;
     decoded->record.type = header.type;
     decoded->record.misc = header.misc;
-    struct rt_cursor cursor = rt_cursor_over(bytes, header.size);
-    rt_cursor_bytes(&cursor, sizeof header);
-    const char *fault;
-    if (header.type == PERF_RECORD_SAMPLE) {
-        fault = rt_decode_sample(&cursor, decoded);
-        decoded->author = decoded->record.tid;
-    } else {
-        if (layout->trailer_size && rt_header_has_trailer(&header))
-            decode_trailer(rt_cursor_split_tail(&cursor, layout->trailer_size), layout->sample_type,
-                           &decoded->record);
-        decoded->author = decoded->record.tid;
-        fault = rt_decode_side_band(&cursor, decoded);
-    }
-    if (cursor.failed)
-        return "it ends before its fields do";
-    if (fault)
-        return fault;
-    return rt_cursor_left(&cursor) ? "bytes are left over after its fields" : NULL;
+    const uint8_t *body = (const uint8_t *)bytes + sizeof header;
+    const uint8_t *end = (const uint8_t *)bytes + header.size;
+    if (header.type == PERF_RECORD_SAMPLE)
+        return rt_decode_sample(body, end, decoded);
+    return decode_other(body, end, rt_header_has_trailer(&header), decoded);
 }

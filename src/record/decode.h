@@ -87,8 +87,18 @@ static inline uint64_t rt_decode_id(const struct rt_layout *layout,
     return rt_decode_word(header, bytes, layout->sample_id_offset, layout->trailer_id_offset);
 }
 
-/* The bodies, for rt_decode(). They give NULL or what is wrong; it checks the cursor. */
-const char *rt_decode_sample(struct rt_cursor *cursor, struct rt_decoded *decoded);
+/* What is wrong with a body that `cursor` has been through, given what its fields had wrong. */
+static inline const char *rt_decode_verdict(const struct rt_cursor *cursor, const char *fault)
+{
+    if (cursor->failed)
+        return "it ends before its fields do";
+    if (fault)
+        return fault;
+    return rt_cursor_left(cursor) ? "bytes are left over after its fields" : NULL;
+}
+
+/* The bodies, for rt_decode(). The first gives a verdict; the second, the fault of its fields. */
+const char *rt_decode_sample(const uint8_t *body, const uint8_t *end, struct rt_decoded *decoded);
 const char *rt_decode_side_band(struct rt_cursor *cursor, struct rt_decoded *decoded);
 
 /* Counter values in a read format, from a record or from read(2). */

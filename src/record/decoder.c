@@ -11,6 +11,9 @@ struct ringtail_decoder {
     RT_VECTOR(struct rt_layout) layouts;
     /* From an id to its event's index + 1. */
     struct rt_map events;
+    /* The last id looked up, and its event. Records come in runs from one ring. */
+    uint64_t last_id;
+    int last_event;
     struct rt_decoded decoded;
 };
 
@@ -66,18 +69,24 @@ int ringtail_decoder_add(struct ringtail_decoder *decoder, const struct perf_eve
     RT_TRY_MEMORY(error, rt_vector_reserve(&decoder->layouts, 1));
     RT_TRY_MEMORY(error, add_ids(&decoder->events, ids, id_count, index));
     decoder->layouts.items[decoder->layouts.count++] = layout;
+    decoder->last_id = 0;
+    decoder->last_event = 0;
     return (int)index;
 }
 
 /* The event's index, or -1 for an unknown id. */
-static int find_event(const struct ringtail_decoder *decoder,
-                      const struct perf_event_header *header, const void *bytes, uint64_t *id)
+static int find_event(struct ringtail_decoder *decoder, const struct perf_event_header *header,
+                      const void *bytes, uint64_t *id)
 {
     if (decoder->layouts.count == 1 && decoder->events.count == 0)
         return 0;
     *id = rt_decode_id(&decoder->layouts.items[0], header, bytes);
-    /* Records that tools make up carry no id, or 0. They have the first event's layout. */
-    return *id ? (int)rt_map_get(&decoder->events, *id, 0) - 1 : 0;
+    if (*id != decoder->last_id) {
+        decoder->last_id = *id;
+        /* Records that tools make up carry no id, or 0. They have the first event's layout. */
+        decoder->last_event = *id ? (int)rt_map_get(&decoder->events, *id, 0) - 1 : 0;
+    }
+    return decoder->last_event;
 }
 
 int ringtail_decoder_decode(struct ringtail_decoder *decoder, const void *bytes, size_t size,

@@ -36,6 +36,8 @@ static void place_in_sample(struct rt_layout *layout)
     const uint64_t before_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
     const uint16_t header = sizeof(struct perf_event_header);
     uint64_t type = layout->sample_type;
+    layout->identity_size =
+        size_of(type, TRAILER_FIELDS | PERF_SAMPLE_IP | PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD);
     if (type & PERF_SAMPLE_TIME)
         layout->sample_time_offset = header + size_of(type, before_time);
     if (type & PERF_SAMPLE_IDENTIFIER)

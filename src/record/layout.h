@@ -16,6 +16,8 @@ struct rt_layout {
     /* What each decoding starts from. Copying them is several times faster than clearing. */
     struct ringtail_record blank_record;
     struct ringtail_sample blank_sample;
+    /* The size of the one-word fields that a sample starts with. */
+    uint16_t identity_size;
     /* The size of the id trailer on records other than samples. */
     uint16_t trailer_size;
     /* Where things are, from a sample's start or back from another record's end; 0 if absent. */

@@ -3,31 +3,38 @@
 
 #include "base/sized.h"
 
-static void decode_identity(struct rt_cursor *cursor, uint64_t type, struct rt_decoded *decoded)
+/* A word of two 32-bit fields. */
+static int32_t half_of(const ringtail_word *word, size_t index)
+{
+    int32_t half;
+    memcpy(&half, (const uint8_t *)word + index * sizeof half, sizeof half);
+    return half;
+}
+
+/* These fields take a word each, so the caller has checked their length once for all. */
+static void decode_identity(const ringtail_word *word, uint64_t type, struct rt_decoded *decoded)
 {
     struct ringtail_record *record = &decoded->record;
     if (type & PERF_SAMPLE_IDENTIFIER)
-        record->id = rt_cursor_u64(cursor);
+        record->id = *word++;
     if (type & PERF_SAMPLE_IP)
-        decoded->sample.ip = rt_cursor_u64(cursor);
+        decoded->sample.ip = *word++;
     if (type & PERF_SAMPLE_TID) {
-        record->pid = rt_cursor_i32(cursor);
-        record->tid = rt_cursor_i32(cursor);
+        record->pid = half_of(word, 0);
+        record->tid = half_of(word++, 1);
     }
     if (type & PERF_SAMPLE_TIME)
-        record->time = rt_cursor_u64(cursor);
+        record->time = *word++;
     if (type & PERF_SAMPLE_ADDR)
-        decoded->sample.address = rt_cursor_u64(cursor);
+        decoded->sample.address = *word++;
     if (type & PERF_SAMPLE_ID)
-        record->id = rt_cursor_u64(cursor);
+        record->id = *word++;
     if (type & PERF_SAMPLE_STREAM_ID)
-        record->stream_id = rt_cursor_u64(cursor);
-    if (type & PERF_SAMPLE_CPU) {
-        record->cpu = rt_cursor_i32(cursor);
-        rt_cursor_u32(cursor);
-    }
+        record->stream_id = *word++;
+    if (type & PERF_SAMPLE_CPU)
+        record->cpu = half_of(word++, 0);
     if (type & PERF_SAMPLE_PERIOD)
-        decoded->sample.period = rt_cursor_u64(cursor);
+        decoded->sample.period = *word;
 }
 
 static void decode_branches(struct rt_cursor *cursor, uint64_t branch_type,
@@ -125,7 +132,11 @@ static const char *decode_fields(struct rt_cursor *cursor, struct rt_decoded *de
     decoded->record.kind = RINGTAIL_RECORD_SAMPLE;
     decoded->record.sample = sample;
 
-    decode_identity(cursor, type, decoded);
+    const ringtail_word *identity = rt_cursor_bytes(cursor, layout->identity_size);
+    if (cursor->failed)
+        return NULL;
+    decode_identity(identity, type, decoded);
+    decoded->author = decoded->record.tid;
     if (type & PERF_SAMPLE_READ) {
         struct rt_cursor lent = *cursor;
         rt_decode_values(&lent, layout->read_format, &decoded->values);
@@ -149,13 +160,12 @@ static const char *decode_fields(struct rt_cursor *cursor, struct rt_decoded *de
 }
 
 /* With all of it inlined and the cursor's address kept here, the cursor stays in registers. */
-__attribute__((flatten)) const char *rt_decode_sample(struct rt_cursor *cursor,
+__attribute__((flatten)) const char *rt_decode_sample(const uint8_t *body, const uint8_t *end,
                                                       struct rt_decoded *decoded)
 {
-    struct rt_cursor own = *cursor;
-    const char *fault = decode_fields(&own, decoded);
-    *cursor = own;
-    return fault;
+    struct rt_cursor cursor = {.at = body, .end = end};
+    const char *fault = decode_fields(&cursor, decoded);
+    return rt_decode_verdict(&cursor, fault);
 }
 
 bool ringtail_registers_get(const struct ringtail_registers *registers, unsigned number,

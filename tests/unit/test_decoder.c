@@ -64,6 +64,19 @@ TEST(an_unknown_id_is_an_error_that_names_it)
     assert_fails(try_decode(&wire), ENOENT, "12345");
 }
 
+TEST(an_id_that_was_just_looked_up_follows_a_later_add)
+{
+    const struct perf_event_attr attr = attr_with(PERF_SAMPLE_IDENTIFIER);
+    assert_ok(add(attr, 10));
+    encode(attr, 20);
+    assert_fails(try_decode(&wire), ENOENT, "20");
+    assert_fails(try_decode(&wire), ENOENT, "20");
+    assert_int_equal(add(attr, 20), 1);
+    assert_int_equal(decode(&wire)->event, 1);
+    assert_int_equal(add(attr, 20), 2);
+    assert_int_equal(decode(&wire)->event, 2);
+}
+
 TEST(a_record_with_id_zero_belongs_to_none_of_several_events)
 {
     assert_ok(add(attr_with(PERF_SAMPLE_IDENTIFIER), 10));
