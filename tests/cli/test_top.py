@@ -131,10 +131,12 @@ class Table(Terminal):
         target = self.attach()
         self.see_rows("hot", "calm")
         self.press("p")
-        paused = self.see(r"(?s)PAUSED.*?\n(.*?([\d,]+) samples.*)q quit")
+        self.see("PAUSED")
         self.press("w", "C-u")
         self.type("missing/seen.rt")
-        self.see("Not saved: cannot write missing/seen.rt: No such file")
+        # When PAUSED first shows, the rows below it may not have been drawn yet.
+        paused = self.see(r"(?s)PAUSED.*?\n(.*?([\d,]+) samples.*)"
+                          "Not saved: cannot write missing/seen.rt: No such file")
         self.press("w", "C-u")
         self.type("seen.rt")
         saved = int(self.see(r"Saved ([\d,]+) samples to seen.rt")[1].replace(",", ""))
