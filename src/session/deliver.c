@@ -167,7 +167,9 @@ static uint64_t horizon_of(const struct ringtail_session *session)
     return rt_subtract_or_zero(ringtail_session_now(session), session->options.order_margin_ns);
 }
 
-static int merge_rings(struct ringtail_session *session, struct reading *reading)
+/* With all of it inlined, as the calls would be a good part of a small record's cost. */
+__attribute__((flatten)) static int merge_rings(struct ringtail_session *session,
+                                                struct reading *reading)
 {
     bool gap;
     reading->merged = true;

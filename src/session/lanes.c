@@ -13,22 +13,16 @@
 /* Room for a few of the largest records. Untouched pages cost nothing. */
 #define WRITTEN_RING_BYTES ((size_t)256 * 1024)
 
-long rt_lane_slot_of(struct rt_lane *lane, const struct perf_event_header *header,
-                     const void *bytes)
+/* This and time_of_gap() are out of line, so that time_of() has few registers to save. */
+__attribute__((noinline)) void rt_lane_look_up(struct rt_lane *lane, uint64_t id)
 {
-    /* Every event of a session has PERF_SAMPLE_IDENTIFIER. */
-    static const struct rt_layout any = {.sample_id_offset = 8, .trailer_id_offset = 8};
-    uint64_t id = rt_decode_id(&any, header, bytes);
-    if (id != lane->last_id || !lane->last_slot) {
-        lane->last_id = id;
-        lane->last_slot =
-            id && id == lane->prompt_id ? RT_TRACKER + 1 : rt_map_get(&lane->session->ids, id, 0);
-    }
-    return (long)lane->last_slot - 1;
+    lane->last_id = id;
+    lane->last_slot =
+        id && id == lane->prompt_id ? RT_TRACKER + 1 : rt_map_get(&lane->session->ids, id, 0);
 }
 
-static uint64_t own_time_of(struct rt_lane *lane, const struct perf_event_header *header,
-                            const void *bytes)
+static inline uint64_t own_time_of(struct rt_lane *lane, const struct perf_event_header *header,
+                                   const void *bytes)
 {
     long slot = rt_lane_slot_of(lane, header, bytes);
     return slot < 0 ? 0 : rt_decode_time(&lane->session->slots.items[slot]->layout, header, bytes);
@@ -38,7 +32,8 @@ static uint64_t own_time_of(struct rt_lane *lane, const struct perf_event_header
  * The kernel stamps a LOST record after the record that it writes behind it. By that time it would
  * be sorted after that record, and no longer mark the gap.
  */
-static uint64_t time_of_gap(struct rt_lane *lane, uint64_t time, uint64_t next)
+__attribute__((noinline)) static uint64_t time_of_gap(struct rt_lane *lane, uint64_t time,
+                                                      uint64_t next)
 {
     struct ringtail_ring *ring = lane->source.ring;
     struct perf_event_header header;

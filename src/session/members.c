@@ -17,12 +17,6 @@ enum standing {
     NEWCOMER,
 };
 
-bool rt_members_are_tracked(const struct ringtail_session *session)
-{
-    return session->cgroup_fd >= 0 && (session->side_band & RT_DESCRIBED_SIDE_BAND) &&
-           !session->slots.items[RT_TRACKER]->spec.cpu_wide;
-}
-
 int rt_members_add(struct ringtail_session *session, int pid)
 {
     if (!rt_members_are_tracked(session))

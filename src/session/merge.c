@@ -4,8 +4,15 @@
 #include "base/macros.h"
 
 #define RELEASE_GRAIN UINT64_C(4096)
+#define RECORDS_AHEAD 8
+#define PREFETCHED_BYTES 512
 /* In the tournament: a ring with nothing left. Every record's time counts as less. */
 #define NEVER (UINT64_MAX - 1)
+
+static void prefetch(const struct ringtail_ring *ring, uint64_t position)
+{
+    __builtin_prefetch(ring->memory.data + (position & (ring->memory.size - 1)));
+}
 
 static void discard_consumed(struct rt_source *source)
 {
@@ -39,6 +46,12 @@ int rt_source_scan(struct rt_source *source, bool sort)
     struct perf_event_header header;
     while (rt_ring_header(ring, &source->scanned, head, &header)) {
         RT_TRY(rt_vector_reserve(&source->index, 1));
+        /* Records are mostly of one size. With stacks, the processor cannot guess so far ahead. */
+        const uint64_t ahead = source->scanned + (uint64_t)RECORDS_AHEAD * header.size;
+        if (ahead < head) {
+            prefetch(ring, ahead - sizeof(uint64_t));
+            prefetch(ring, ahead);
+        }
         const void *bytes = rt_ring_record(ring, source->scanned, header.size);
         uint64_t time = source->time_of(&header, bytes, source->context);
         if (time)
@@ -67,7 +80,9 @@ void rt_source_consume(struct rt_source *source)
             ring->memory.size < 16 * RELEASE_GRAIN || source->grows)
             rt_ring_release(ring, next->position);
         ring->tail = next->position;
-        __builtin_prefetch(ring->memory.data + ((next->position + 64) & (ring->memory.size - 1)));
+        if (next->size > PREFETCHED_BYTES)
+            for (size_t at = 0; at < PREFETCHED_BYTES; at += 64)
+                prefetch(ring, next->position + at);
     }
 }
 
@@ -111,27 +126,34 @@ static uint64_t oldest_time(const struct rt_source *source)
 static struct rt_contender winner_of(struct rt_contender a, struct rt_contender b, bool b_wins_ties)
 {
     const uint64_t b_wins = -(uint64_t)(b.time < a.time + b_wins_ties);
+    const uintptr_t from = (uintptr_t)a.source;
     return (struct rt_contender){a.time ^ ((a.time ^ b.time) & b_wins),
-                                 a.source ^ ((a.source ^ b.source) & b_wins)};
+                                 (void *)(from ^ ((from ^ (uintptr_t)b.source) & b_wins))};
 }
 
 int rt_merge_scan(struct rt_merge *merge, uint64_t horizon)
 {
-    merge->tournament.count = merge->entrants.count = 0;
+    merge->tournament.count = 0;
+    size_t entrants = 0;
     rt_vector_each(source, &merge->sources) {
         RT_TRY(rt_source_scan(*source, true));
         horizon = relieving_horizon(*source, horizon);
-        if (rt_source_peek(*source))
-            RT_TRY(rt_vector_push(&merge->entrants, *source));
+        entrants += rt_source_peek(*source) != NULL;
     }
     size_t leaves = 1;
-    while (leaves < merge->entrants.count)
+    while (leaves < entrants)
         leaves *= 2;
     RT_TRY(rt_vector_reserve(&merge->tournament, 2 * leaves));
     struct rt_contender *places = merge->tournament.items;
-    for (size_t i = 0; i < leaves; i++)
-        places[leaves + i] = (struct rt_contender){
-            i < merge->entrants.count ? oldest_time(merge->entrants.items[i]) : NEVER, i};
+    size_t place = leaves;
+    rt_vector_each(source, &merge->sources) {
+        if (!rt_source_peek(*source))
+            continue;
+        (*source)->place = place;
+        places[place++] = (struct rt_contender){oldest_time(*source), *source};
+    }
+    while (place < 2 * leaves)
+        places[place++] = (struct rt_contender){NEVER, NULL};
     for (size_t at = leaves - 1; at > 0; at--)
         places[at] = winner_of(places[2 * at], places[2 * at + 1], false);
     merge->tournament.count = 2 * leaves;
@@ -139,32 +161,14 @@ int rt_merge_scan(struct rt_merge *merge, uint64_t horizon)
     return 0;
 }
 
-bool rt_merge_peek(struct rt_merge *merge, struct rt_merged *merged)
-{
-    if (merge->tournament.count == 0 || merge->tournament.items[1].time > merge->horizon)
-        return false;
-    struct rt_source *source = merge->entrants.items[merge->tournament.items[1].source];
-    const struct rt_indexed *entry = &source->index.items[source->first];
-    *merged = (struct rt_merged){
-        .source = source,
-        .bytes = rt_ring_record(source->ring, entry->position, entry->size),
-        .size = entry->size,
-        .time = entry->time,
-        .late = entry->time < merge->newest,
-    };
-    return true;
-}
-
-void rt_merge_consume(struct rt_merge *merge)
+__attribute__((flatten)) void rt_merge_consume(struct rt_merge *merge)
 {
     struct rt_contender *places = merge->tournament.items;
     struct rt_contender rising = places[1];
-    struct rt_source *source = merge->entrants.items[rising.source];
     merge->newest = RT_MAX(merge->newest, rising.time);
-    rt_source_consume(source);
-    rising.time = oldest_time(source);
-    size_t at = merge->tournament.count / 2 + rising.source;
-    for (; at > 1; at /= 2) {
+    rt_source_consume(rising.source);
+    rising.time = oldest_time(rising.source);
+    for (size_t at = rising.source->place; at > 1; at /= 2) {
         places[at] = rising;
         rising = winner_of(rising, places[at ^ 1], at & 1);
     }
@@ -183,6 +187,5 @@ uint64_t rt_merge_held_bytes(const struct rt_merge *merge)
 void rt_merge_free(struct rt_merge *merge)
 {
     rt_vector_free(&merge->sources);
-    rt_vector_free(&merge->entrants);
     rt_vector_free(&merge->tournament);
 }

@@ -37,6 +37,8 @@ struct rt_source {
     /* Where indexing has got to, and the time of the last record there. */
     uint64_t scanned;
     uint64_t scanned_time;
+    /* Its place at the foot of the tournament, if it had records at the last scan. */
+    size_t place;
 };
 
 /* Indexes the records that the ring has gained: by time if `sort`, else in ring order. */
@@ -63,15 +65,13 @@ void rt_source_free(struct rt_source *source);
 
 struct rt_contender {
     uint64_t time;
-    /* An index into `entrants`. The lower one wins a tie. */
-    size_t source;
+    /* The one that was added first wins a tie. */
+    struct rt_source *source;
 };
 
 /* All zeros is a merge of no rings. */
 struct rt_merge {
     RT_VECTOR(struct rt_source *) sources;
-    /* Those that had records at the last scan, in the same order. */
-    RT_VECTOR(struct rt_source *) entrants;
     /* The winner is at 1, the two that met for place N at 2N and 2N + 1, and the rings at the end.
      */
     RT_VECTOR(struct rt_contender) tournament;
@@ -99,7 +99,22 @@ int rt_merge_add(struct rt_merge *merge, struct rt_source *source);
 int rt_merge_scan(struct rt_merge *merge, uint64_t horizon);
 
 /* Lends the oldest record on offer until rt_merge_consume(). */
-bool rt_merge_peek(struct rt_merge *merge, struct rt_merged *merged);
+static inline bool rt_merge_peek(struct rt_merge *merge, struct rt_merged *merged)
+{
+    if (merge->tournament.count == 0 || merge->tournament.items[1].time > merge->horizon)
+        return false;
+    struct rt_source *source = merge->tournament.items[1].source;
+    const struct rt_indexed *entry = &source->index.items[source->first];
+    *merged = (struct rt_merged){
+        .source = source,
+        .bytes = rt_ring_record(source->ring, entry->position, entry->size),
+        .size = entry->size,
+        .time = entry->time,
+        .late = entry->time < merge->newest,
+    };
+    return true;
+}
+
 void rt_merge_consume(struct rt_merge *merge);
 
 /* The most bytes that any one ring has indexed and not released. */

@@ -279,9 +279,19 @@ struct rt_lane *rt_lanes_find(const struct ringtail_session *session, int cpu);
 /* Makes the newest records of overwrite rings readable. */
 int rt_lanes_snapshot(struct ringtail_session *session);
 void rt_lanes_close(struct ringtail_session *session);
+/* For rt_lane_slot_of(). */
+void rt_lane_look_up(struct rt_lane *lane, uint64_t id);
+
 /* The slot that a record belongs to, or -1. It needs only the shared lock. */
-long rt_lane_slot_of(struct rt_lane *lane, const struct perf_event_header *header,
-                     const void *bytes);
+static inline long rt_lane_slot_of(struct rt_lane *lane, const struct perf_event_header *header,
+                                   const void *bytes)
+{
+    /* Every event has PERF_SAMPLE_IDENTIFIER: first in a sample, and last in other records. */
+    const uint64_t id = rt_decode_word(header, bytes, sizeof *header, sizeof id);
+    if (id != lane->last_id || !lane->last_slot)
+        rt_lane_look_up(lane, id);
+    return (long)lane->last_slot - 1;
+}
 
 /* handles.c */
 
@@ -324,7 +334,12 @@ bool rt_targets_ended(struct ringtail_session *session);
 /* members.c */
 
 /* The target is a cgroup, and side-band records come only from inside it. No lock. */
-bool rt_members_are_tracked(const struct ringtail_session *session);
+static inline bool rt_members_are_tracked(const struct ringtail_session *session)
+{
+    return session->cgroup_fd >= 0 && (session->side_band & RT_DESCRIBED_SIDE_BAND) &&
+           !session->slots.items[RT_TRACKER]->spec.cpu_wide;
+}
+
 /* For a process that has just been described. */
 int rt_members_add(struct ringtail_session *session, int pid);
 /* Gives 1 if the record is a newcomer's first. It needs only the shared lock. */
