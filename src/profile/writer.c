@@ -42,48 +42,75 @@ static int encode_strings(struct rt_writer *writer, const struct rt_profile *pro
     return 0;
 }
 
-/* Inlined for each width, as it runs for every value of every sample. */
-static inline __attribute__((always_inline)) uint8_t *put_values(uint8_t *out, const uint8_t *field,
-                                                                 size_t stride, size_t width,
-                                                                 unsigned coding, size_t first,
-                                                                 size_t count, uint64_t *any_bits)
+/* One column of some rows. */
+struct values {
+    const uint8_t *field;
+    size_t stride;
+    size_t first;
+    size_t end;
+    unsigned coding;
+};
+
+static uint64_t value_at(struct values values, size_t width, size_t row)
 {
-    uint64_t previous = 0;
-    uint64_t bits = 0;
-    for (size_t row = first; row < first + count; row++) {
-        uint64_t value = 0;
-        memcpy(&value, field + row * stride, width);
-        const uint64_t difference = value - previous;
-        previous = value;
-        if (coding == RT_DELTA)
-            value = difference << 1 ^ -(difference >> 63);
-        else if (coding == RT_BACK)
-            value = row - value;
-        bits |= value;
-        out = rt_varint_put(out, value);
+    uint64_t value = 0;
+    memcpy(&value, values.field + row * values.stride, width);
+    return value;
+}
+
+static uint64_t zigzag(uint64_t difference)
+{
+    return difference << 1 ^ -(difference >> 63);
+}
+
+static bool are_all(struct values values, size_t width, uint64_t value)
+{
+    for (size_t row = values.first; row < values.end; row++)
+        if (value_at(values, width, row) != value)
+            return false;
+    return true;
+}
+
+/* Writes nothing if every value is 0, unless `always`. */
+static uint8_t *put_values(uint8_t *out, struct values values, size_t width, bool always)
+{
+    const bool by_delta = values.coding == RT_DELTA;
+    const uint64_t opening = value_at(values, width, values.first);
+    /* Most of the samples' columns never change, and then repeat one byte. */
+    if ((by_delta || (values.coding == RT_PLAIN && opening < 0x80)) &&
+        are_all(values, width, opening)) {
+        if (!opening && !always)
+            return out;
+        const size_t repeats = values.end - values.first - 1;
+        out = rt_varint_put(out, by_delta ? zigzag(opening) : opening);
+        return (uint8_t *)memset(out, by_delta ? 0 : (int)opening, repeats) + repeats;
     }
-    *any_bits = bits;
+    uint64_t previous = 0;
+    for (size_t row = values.first; row < values.end; row++) {
+        const uint64_t value = value_at(values, width, row);
+        out = rt_varint_put(out, by_delta                   ? zigzag(value - previous)
+                                 : values.coding == RT_BACK ? row - value
+                                                            : value);
+        previous = value;
+    }
     return out;
 }
 
-/* Leaves `bytes` empty if every value is 0, but for the first column, as a chunk needs one. */
-static int encode_column(rt_bytes *bytes, const struct rt_table *table,
-                         const struct rt_column *column, const uint8_t *rows, size_t first,
-                         size_t count)
+/* With all of it inlined for each width, as it runs for every value of every sample. */
+__attribute__((flatten)) static int encode_column(rt_bytes *bytes, const struct rt_table *table,
+                                                  const struct rt_column *column,
+                                                  const uint8_t *rows, size_t first, size_t count)
 {
     bytes->count = 0;
     RT_TRY(rt_vector_reserve(bytes, count * RT_LONGEST_VARINT));
-    const uint8_t *field = rows + column->offset;
-    const size_t stride = table->row_size;
-    uint8_t *end = bytes->items;
-    uint64_t bits;
-    if (column->width == 8)
-        end = put_values(end, field, stride, 8, column->coding, first, count, &bits);
-    else if (column->width == 4)
-        end = put_values(end, field, stride, 4, column->coding, first, count, &bits);
-    else
-        end = put_values(end, field, stride, 2, column->coding, first, count, &bits);
-    bytes->count = bits || column == table->columns ? (size_t)(end - bytes->items) : 0;
+    const struct values values = {rows + column->offset, table->row_size, first, first + count,
+                                  column->coding};
+    /* A chunk needs one column. */
+    const bool always = column == table->columns;
+    const uint8_t *end = column->width == 8   ? put_values(bytes->items, values, 8, always)
+                         : column->width == 4 ? put_values(bytes->items, values, 4, always)
+                                              : put_values(bytes->items, values, 2, always);
+    bytes->count = (size_t)(end - bytes->items);
     return 0;
 }
 

@@ -57,6 +57,15 @@ static void add_batch(struct rt_profile *profile, uint64_t *seed, size_t samples
     MUST(rt_vector_push(&profile->totals, (struct rt_totals_row){.lost = 5, .finished = last}));
 }
 
+static rt_bytes contents_of(int fd, size_t size)
+{
+    rt_bytes file = {0};
+    MUST(rt_vector_reserve(&file, size));
+    file.count = size;
+    assert_int_equal(pread(fd, file.items, file.count, 0), file.count);
+    return file;
+}
+
 /* Fills `profile`, and gives the file that was written along the way. */
 static rt_bytes write_batches(struct rt_profile *profile, size_t samples)
 {
@@ -67,11 +76,7 @@ static rt_bytes write_batches(struct rt_profile *profile, size_t samples)
         add_batch(profile, &seed, samples, batch == BATCHES);
         MUST(rt_writer_flush(&writer, profile, fd));
     }
-    rt_bytes file = {0};
-    MUST(rt_vector_reserve(&file, writer.bytes_written));
-    file.count = writer.bytes_written;
-    assert_int_equal(pread(fd, file.items, file.count, 0), file.count);
-    return file;
+    return contents_of(fd, writer.bytes_written);
 }
 
 static int read_bytes(struct rt_profile *profile, const rt_bytes *file, size_t size,
@@ -130,6 +135,30 @@ static void every_row_comes_back_also_from_tables_larger_than_a_chunk(void **sta
     assert_true(read.summary.finished);
     assert_int_equal(read.summary.lost, 5);
     assert_int_equal(read.summary.note_count, 0);
+}
+
+static void columns_that_never_change_or_only_in_the_last_row_come_back(void **state)
+{
+    (void)state;
+    static const uint32_t values[] = {0, 1, 63, 64, 127, 128, UINT32_MAX};
+    PROFILE(written);
+    PROFILE(read);
+    RT_SCOPED(rt_writer_free) struct rt_writer writer = {0};
+    RT_SCOPED_CLOSE int fd = memfd_create("recording", MFD_CLOEXEC);
+    add_batch(&written, &(uint64_t){7}, 1, true);
+    for (size_t chunk = 0; chunk < 2 * RT_COUNT(values); chunk++) {
+        for (size_t row = 0; row < 5; row++) {
+            const uint32_t value = values[chunk / 2] ^ (chunk % 2 && row == 4);
+            MUST(rt_vector_push(
+                &written.samples,
+                (struct rt_sample_row){.time = value, .weight = value, .cpu = (int32_t)value}));
+        }
+        MUST(rt_writer_flush(&writer, &written, fd));
+    }
+    RT_SCOPED_VECTOR rt_bytes file = contents_of(fd, writer.bytes_written);
+    MUST(read_bytes(&read, &file, file.count, NULL));
+    assert_int_equal(read.samples.count, written.samples.count);
+    check_prefix(&read, &written);
 }
 
 static void a_file_cut_anywhere_reads_up_to_its_last_whole_chunk_with_a_warning(void **state)
@@ -257,6 +286,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_row_comes_back_also_from_tables_larger_than_a_chunk),
+        cmocka_unit_test(columns_that_never_change_or_only_in_the_last_row_come_back),
         cmocka_unit_test(a_file_cut_anywhere_reads_up_to_its_last_whole_chunk_with_a_warning),
         cmocka_unit_test(a_changed_bit_is_noticed_and_nothing_wrong_is_read),
         cmocka_unit_test(an_unknown_chunk_is_skipped_unless_it_is_essential),
