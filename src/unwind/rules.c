@@ -175,16 +175,12 @@ add_rule(struct rt_rules *rules, struct rt_code_address code, enum rt_lookup loo
     return result < 0 ? 0 : place;
 }
 
-const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code,
-                                    enum rt_lookup lookup)
+const struct rt_rule *rt_rules_find_single(struct rt_rules *rules, struct rt_module *module,
+                                           uint64_t address, enum rt_lookup lookup)
 {
-    uint64_t place = 0;
-    if (lookup != RT_WITHOUT_TABLE && code.module->index < rules->tables.count)
-        place = rt_spans_find(&rules->tables.items[code.module->index].spans, code.address);
+    uint64_t place = rt_map_get(&rules->index, address, (uintptr_t)module + lookup);
     if (!place)
-        place = rt_map_get(&rules->index, code.address, (uintptr_t)code.module + lookup);
-    if (!place)
-        place = add_rule(rules, code, lookup);
+        place = add_rule(rules, (struct rt_code_address){module, address}, lookup);
     return place ? rules->all.items[place - 1] : NULL;
 }
 

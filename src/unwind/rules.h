@@ -95,12 +95,23 @@ enum rt_lookup {
     RT_WITHOUT_TABLE,
 };
 
+/* For rt_rules_find(), at an address that has no span. */
+const struct rt_rule *rt_rules_find_single(struct rt_rules *rules, struct rt_module *module,
+                                           uint64_t address, enum rt_lookup lookup);
+
 /*
  * The rule for code in a module that has an object. Lent until rt_rules_keep(); NULL for lack of
  * memory.
  */
-const struct rt_rule *rt_rules_find(struct rt_rules *rules, struct rt_code_address code,
-                                    enum rt_lookup lookup);
+static inline const struct rt_rule *
+rt_rules_find(struct rt_rules *rules, struct rt_code_address code, enum rt_lookup lookup)
+{
+    uint16_t place = 0;
+    if (lookup != RT_WITHOUT_TABLE && code.module->index < rules->tables.count)
+        place = rt_spans_find(&rules->tables.items[code.module->index].spans, code.address);
+    return place ? rules->all.items[place - 1]
+                 : rt_rules_find_single(rules, code.module, code.address, lookup);
+}
 
 /* For a caller's address: the enum rt_call_kind bits of the calls that it can be in, or -ENOMEM. */
 int rt_rules_call_before(struct rt_rules *rules, struct rt_code_address code);

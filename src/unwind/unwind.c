@@ -8,11 +8,16 @@
 static void load_machine(struct rt_machine *machine, const struct rt_architecture *architecture,
                          const struct ringtail_sample *sample)
 {
+    const uint64_t mask = sample->user_registers ? sample->user_registers->mask : 0;
+    uint64_t by_number[64];
+    size_t count = 0;
+    for (uint64_t left = mask; left; left &= left - 1)
+        by_number[__builtin_ctzll(left)] = sample->user_registers->values[count++];
     for (unsigned i = 0; i < architecture->register_count; i++) {
-        uint64_t value;
-        if (!ringtail_registers_get(sample->user_registers, architecture->perf_numbers[i], &value))
+        const unsigned number = architecture->perf_numbers[i];
+        if (number >= RT_COUNT(by_number) || !(mask >> number & 1))
             continue;
-        machine->registers[i] = value & UINT64_MAX >> (64 - architecture->bits);
+        machine->registers[i] = by_number[number] & UINT64_MAX >> (64 - architecture->bits);
         machine->known |= UINT64_C(1) << i;
     }
     machine->word_size = architecture->bits / 8;
@@ -61,7 +66,7 @@ bool rt_walk_begin(struct rt_walk *walk, struct rt_rules *rules,
 }
 
 static int find_caller(struct rt_walk *walk, const struct rt_rule *rule,
-                       struct rt_code_address code)
+                       const struct rt_code_address *code)
 {
     if (rule->kind == RT_RULE_ROOT)
         return RINGTAIL_STACK_WHOLE;
@@ -71,18 +76,18 @@ static int find_caller(struct rt_walk *walk, const struct rt_rule *rule,
     if (walk->few_registers && rule->kind == RT_RULE_STEP &&
         rule->cfa.kind == RT_REGISTER_PLUS_VALUE &&
         !rt_machine_register(&walk->machine, rule->cfa.detail, &base))
-        return rt_walk_recover_frame(walk, rule, code);
+        return rt_walk_recover_frame(walk, rule, *code);
     /* Go's callers are left by their frame pointer. Until one has been restored, read the code. */
-    if (rule->kind == RT_RULE_MISSING && code.module->object && code.module->object->is_go &&
+    if (rule->kind == RT_RULE_MISSING && code->module->object && code->module->object->is_go &&
         walk->few_registers && !walk->interrupted &&
         !rt_machine_register(&walk->machine, walk->architecture->frame_pointer, &base)) {
-        code.address++;
-        rule = rt_rules_find(walk->rules, code, RT_WITHOUT_TABLE);
+        const struct rt_code_address returned_to = {code->module, code->address + 1};
+        rule = rt_rules_find(walk->rules, returned_to, RT_WITHOUT_TABLE);
         return rule ? rt_walk_guess(walk, rule) : -ENOMEM;
     }
     /* After a guess the registers may be wrong, so even a table's answer is checked. */
     if (rule->kind == RT_RULE_STEP && !rule->guessed && !walk->in_doubt)
-        return walk->interrupted ? rt_walk_step_or_read(walk, rule, code)
+        return walk->interrupted ? rt_walk_step_or_read(walk, rule, *code)
                                  : rt_walk_step(walk, rule);
     return rt_walk_guess(walk, rule);
 }
@@ -92,7 +97,10 @@ static int visit_frame(struct rt_walk *walk, const struct rt_unwind_input *input
     struct rt_code_address code;
     if (!rt_walk_locate(walk, &code))
         return RINGTAIL_STACK_UNMAPPED;
-    RT_TRY(rt_vector_push(frames, code));
+    /* Field by field: copied whole, it would be read back before its parts had been stored. */
+    RT_TRY(rt_vector_push(frames, (struct rt_code_address){.module = code.module,
+                                                           .address = code.address,
+                                                           .guessed = code.guessed}));
     const struct rt_object *object = code.module->object;
     if (!walk->architecture ||
         (object && object->header.e_machine != walk->architecture->elf_machine))
@@ -106,7 +114,7 @@ static int visit_frame(struct rt_walk *walk, const struct rt_unwind_input *input
 
     uint64_t *frame_pointer = &walk->machine.registers[walk->architecture->frame_pointer];
     const uint64_t own_frame = *frame_pointer;
-    int end = find_caller(walk, rule, code);
+    int end = find_caller(walk, rule, &code);
     if (end == RINGTAIL_STACK_NO_UNWIND_INFO && (code.module->failure || (object && object->stale)))
         return RINGTAIL_STACK_NO_FILE;
     if (end == RINGTAIL_STACK_BAD_UNWIND_INFO && walk->few_registers)
