@@ -1,5 +1,7 @@
 #include "cli.h"
 
+#include <malloc.h>
+
 static const struct command *const commands[] = {
     &record_command, &report_command, &info_command,      &export_command,
     &diff_command,   &top_command,    &symbolize_command, &trace_command,
@@ -44,6 +46,10 @@ int main(int argc, char **argv)
 {
     /* Each message is then one write, and does not mix with a command's own output. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+#ifdef M_MMAP_THRESHOLD
+    /* glibc would raise this as it goes, and then copy the large tables each time they grow. */
+    mallopt(M_MMAP_THRESHOLD, 512 * 1024);
+#endif
     if (argc < 2) {
         print_help(stderr);
         return STATUS_USAGE;

@@ -123,17 +123,6 @@ const char *rt_profile_label(const struct rt_profile *profile, uint32_t function
                 : (const char *)profile->label_text.items + profile->labels.items[function];
 }
 
-void rt_profile_count_sample(struct rt_profile *profile, const struct rt_sample_row *sample)
-{
-    const uint64_t count = rt_sample_count(sample);
-    profile->sample_count += count;
-    profile->guessed_samples += sample->guessed_frames ? count : 0;
-    profile->guessed_frames += sample->guessed_frames * count;
-    profile->ends[RT_MIN(sample->end, RT_STACK_END_COUNT)] += count;
-    profile->tallies.items[sample->event].samples += count;
-    profile->tallies.items[sample->event].weight += sample->weight;
-}
-
 void rt_profile_count_totals(struct rt_profile *profile)
 {
     rt_vector_each(row, &profile->event_totals) {

@@ -6,6 +6,7 @@
 
 #include <ringtail/profile.h>
 
+#include "base/macros.h"
 #include "base/map.h"
 #include "base/vector.h"
 
@@ -255,8 +256,20 @@ int rt_profile_note(struct rt_profile *profile, enum rt_note_kind kind, const ch
 
 /* Brings labels, meanings and tallies up to date with new rows. */
 int rt_profile_derive(struct rt_profile *profile);
+
 /* Each sample, and each row of totals, is counted once, after rt_profile_derive(). */
-void rt_profile_count_sample(struct rt_profile *profile, const struct rt_sample_row *sample);
+static inline void rt_profile_count_sample(struct rt_profile *profile,
+                                           const struct rt_sample_row *sample)
+{
+    const uint64_t count = rt_sample_count(sample);
+    profile->sample_count += count;
+    profile->guessed_samples += sample->guessed_frames ? count : 0;
+    profile->guessed_frames += sample->guessed_frames * count;
+    profile->ends[RT_MIN(sample->end, RT_STACK_END_COUNT)] += count;
+    profile->tallies.items[sample->event].samples += count;
+    profile->tallies.items[sample->event].weight += sample->weight;
+}
+
 void rt_profile_count_totals(struct rt_profile *profile);
 /* Adds all but how it ended. */
 void rt_totals_sum(struct rt_totals_row *sum, const struct rt_totals_row *more);

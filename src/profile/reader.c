@@ -6,6 +6,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/macros.h"
+#include "base/pages.h"
 #include "profile/budget.h"
 
 /* Beside -ENOMEM and the like, these end a read, and leave a profile that is good so far. */
@@ -158,6 +159,7 @@ static int read_rows(struct reader *reader, enum rt_table_index index, struct rt
     }
     struct rt_cursor found[COLUMN_LIMIT];
     RT_TRY(find_columns(cursor, found));
+    rt_pages_prepare(rows.items + rows.count * table->row_size, count * table->row_size);
     for (size_t i = 0; table->columns[i].width; i++)
         RT_TRY(read_column(reader->profile, table, &table->columns[i], found[i + 1], rows, count));
     RT_TRY(rt_budget_spend_on_rows(&reader->budget, reader->profile, index, rows, count));

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/macros.h"
+#include "base/pages.h"
 #include "base/sort.h"
 #include "profile/budget.h"
 
@@ -236,6 +237,7 @@ int rt_tree_build(struct rt_tree *tree, const struct rt_profile *profile,
     };
     if (!builder.thread_branches || !builder.memos)
         return -ENOMEM;
+    rt_pages_prepare(builder.memos, profile->nodes.count * sizeof *builder.memos);
     RT_TRY(rt_vector_push(&tree->branches, (struct rt_branch){0}));
     RT_TRY(list_functions(&builder));
     RT_TRY(add_samples(&builder));

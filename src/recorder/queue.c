@@ -3,7 +3,7 @@
 #include "base/macros.h"
 
 /* Enough for the steady state. The blocks of a backlog are freed once it is worked off. */
-#define SPARE_LIMIT 72
+#define SPARE_LIMIT 32
 
 void rt_queue_init(struct rt_queue *queue, size_t byte_limit)
 {

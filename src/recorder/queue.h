@@ -13,6 +13,7 @@
 
 /* Several of the largest records. */
 #define RT_BLOCK_BYTES ((size_t)256 * 1024)
+#define RT_QUEUE_PREFETCH_BYTES 1024
 
 struct rt_block {
     struct rt_block *next;
@@ -57,6 +58,9 @@ static inline void *rt_queue_reserve(struct rt_queue *queue, size_t size, bool v
         return NULL;
     void *message = queue->filling->bytes + queue->filling->used;
     queue->filling->used += size;
+    /* The receiver read this memory last, so it is in another core's cache. */
+    const size_t ahead = RT_MIN(queue->filling->used + RT_QUEUE_PREFETCH_BYTES, RT_BLOCK_BYTES);
+    __builtin_prefetch(queue->filling->bytes + ahead, 1);
     return memcpy(message, &size, sizeof size);
 }
 

@@ -11,7 +11,7 @@
 /* Seconds of backlog at the highest rates. Past it, samples are dropped and counted. */
 #define QUEUE_LIMIT ((size_t)256 << 20)
 /* The worker finds its tables cold each time it wakes, so it is woken seldom. */
-#define BATCH_BLOCKS 48
+#define BATCH_BLOCKS 16
 #define HAND_OVER_INTERVAL (400 * RT_MILLISECOND)
 /*
  * For names that may soon be gone: a perf map's addresses are reused, kallsyms has a BPF program

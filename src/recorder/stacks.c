@@ -81,12 +81,9 @@ static size_t shared_frames(const rt_frames *a, const rt_frames *b)
 }
 
 static int add_stack(struct rt_stacks *stacks, struct rt_recent_stack *recent,
-                     const rt_frames *frames)
+                     const rt_frames *frames, size_t shared)
 {
     struct rt_profile *profile = stacks->locations.profile;
-    const size_t shared = shared_frames(&recent->frames, frames);
-    for (size_t i = 0; i < frames->count - shared; i++)
-        rt_map_prefetch(&stacks->located, frames->items[i].address, key_of(frames->items[i]));
     struct rt_node_row row = {.parent = recent->node};
     for (size_t depth = recent->frames.count; depth > shared; depth--)
         row.parent = profile->nodes.items[row.parent].parent;
@@ -108,11 +105,16 @@ int rt_stacks_intern(struct rt_stacks *stacks, int tid, const rt_frames *frames,
     if (frames->count == 0)
         return 0;
     XXH128_hash_t hash = XXH3_128bits(frames->items, frames->count * sizeof *frames->items);
+    /* What a new stack needs is fetched while we wait to learn whether this one is new. */
+    rt_map_prefetch(&stacks->nodes, hash.low64, hash.high64);
+    struct rt_recent_stack *recent = &stacks->recent[(unsigned)tid % RT_RECENT_STACKS];
+    const size_t shared = shared_frames(&recent->frames, frames);
+    for (size_t i = 0; i < frames->count - shared; i++)
+        rt_map_prefetch(&stacks->located, frames->items[i].address, key_of(frames->items[i]));
     *node = (uint32_t)rt_map_get(&stacks->nodes, hash.low64, hash.high64);
     if (*node)
         return 0;
-    struct rt_recent_stack *recent = &stacks->recent[(unsigned)tid % RT_RECENT_STACKS];
-    RT_TRY(add_stack(stacks, recent, frames));
+    RT_TRY(add_stack(stacks, recent, frames, shared));
     *node = recent->node;
     return rt_map_put(&stacks->nodes, hash.low64, hash.high64, *node);
 }

@@ -114,13 +114,16 @@ static int handle(struct rt_worker *worker, const struct rt_message *message)
     return message->kind == RT_MESSAGE_CHECKPOINT ? write_batch(worker, (const void *)message) : 0;
 }
 
-/* Another core wrote the next sample. Its stack's first frames can arrive during this one's work.
+/*
+ * Another core wrote the messages from `at` on. The next stack's first frames can arrive during the
+ * work on this one, and small messages well before their turn.
  */
-static void prefetch(const struct rt_block *block, size_t at)
+static void prefetch(const struct rt_block *block, size_t at, size_t last_size)
 {
     const size_t end = RT_MIN(block->used, at + PREFETCHED_BYTES);
-    for (; at < end; at += 64)
+    for (; last_size > PREFETCHED_BYTES && at < end; at += 64)
         __builtin_prefetch(block->bytes + at);
+    __builtin_prefetch(block->bytes + end);
 }
 
 static void publish(struct rt_worker *worker)
@@ -146,8 +149,7 @@ static void *run(void *context)
         for (size_t at = 0; result == 0 && at < block->used;) {
             const struct rt_message *message = (const void *)(block->bytes + at);
             at += message->size;
-            if (message->size > PREFETCHED_BYTES)
-                prefetch(block, at);
+            prefetch(block, at, message->size);
             result = handle(worker, message);
         }
         publish(worker);
