@@ -96,7 +96,9 @@ def tracepoint(bench: Bench) -> None:
     target = (bench.programs / "work", "hits", HITS)
 
     def figures(own: Cost, samples: int) -> Figures:
-        return {"own CPU, ns a hit": own.cpu / HITS * 1e9, "hits lost": HITS - samples}
+        return {"own CPU, ns a hit": own.cpu / HITS * 1e9,
+                "own CPU, ns a hit that was kept": own.cpu / samples * 1e9,
+                "hits lost": HITS - samples}
 
     def by_ringtail() -> Figures:
         own, _ = bench.profile((bench.ringtail, "record", "--call-graph", "none", "-e", TRACEPOINT,
