@@ -2,8 +2,10 @@
 
 #include "base/error.h"
 
-static int add_new(struct rt_recent_hit *recent, uint64_t epoch, struct rt_builder *builder,
-                   const struct rt_hit_message *hit)
+#define HITS_AHEAD 64
+
+__attribute__((noinline)) static int add_new(struct rt_recent_hit *recent, uint64_t epoch,
+                                             struct rt_builder *builder, const struct rt_hit *hit)
 {
     const struct ringtail_sample sample = {.ip = hit->ip, .period = hit->period};
     const struct ringtail_record record = {
@@ -26,7 +28,7 @@ static int add_new(struct rt_recent_hit *recent, uint64_t epoch, struct rt_build
     return added;
 }
 
-int rt_hits_add(struct rt_hits *hits, struct rt_builder *builder, const struct rt_hit_message *hit)
+static int add(struct rt_hits *hits, struct rt_builder *builder, const struct rt_hit *hit)
 {
     struct rt_profile *profile = &builder->profile;
     struct rt_recent_hit *recent =
@@ -47,4 +49,16 @@ int rt_hits_add(struct rt_hits *hits, struct rt_builder *builder, const struct r
     };
     rt_profile_count_sample(profile, row);
     return 1;
+}
+
+int rt_hits_add(struct rt_hits *hits, struct rt_builder *builder,
+                const struct rt_hits_message *message)
+{
+    const size_t count = rt_hits_in(message);
+    for (size_t i = 0; i < count; i++) {
+        /* Another core wrote them. */
+        __builtin_prefetch(&message->hits[RT_MIN(i + HITS_AHEAD, count)]);
+        RT_TRY(add(hits, builder, &message->hits[i]));
+    }
+    return 0;
 }

@@ -1,6 +1,6 @@
 /*
  * Samples that have only an address, such as a tracepoint's without stacks. They can come by the
- * million a second and are mostly alike, so each is a short message, and a repeat takes no lookup.
+ * million a second and are mostly alike, so each is a short entry, and a repeat takes no lookup.
  */
 #pragma once
 
@@ -11,8 +11,7 @@
 
 #define RT_RECENT_HITS 256
 
-struct rt_hit_message {
-    struct rt_message header;
+struct rt_hit {
     uint64_t time;
     uint64_t ip;
     uint64_t period;
@@ -22,6 +21,17 @@ struct rt_hit_message {
     uint16_t event;
     uint16_t level;
 };
+
+/* Hits that follow one another share a message. */
+struct rt_hits_message {
+    struct rt_message header;
+    struct rt_hit hits[];
+};
+
+static inline size_t rt_hits_in(const struct rt_hits_message *message)
+{
+    return (message->header.size - sizeof *message) / sizeof *message->hits;
+}
 
 struct rt_recent_hit {
     uint64_t ip;
@@ -48,21 +58,30 @@ static inline bool rt_is_hit(const struct ringtail_record *record)
 /* False if there was no room. */
 static inline bool rt_hit_send(struct rt_queue *queue, const struct ringtail_record *record)
 {
-    struct rt_hit_message *hit = rt_queue_reserve(queue, sizeof *hit, false);
-    if (hit)
-        *hit = (struct rt_hit_message){
-            .header = {sizeof *hit, RT_MESSAGE_HIT},
-            .time = record->time,
-            .ip = record->sample->ip,
-            .period = record->sample->period,
-            .pid = record->pid,
-            .tid = record->tid,
-            .cpu = record->cpu,
-            .event = (uint16_t)record->event,
-            .level = (uint16_t)record->level,
-        };
-    return hit;
+    struct rt_hit *hit = NULL;
+    if (queue->newest && ((struct rt_message *)queue->newest)->kind == RT_MESSAGE_HITS)
+        hit = rt_queue_extend(queue, sizeof *hit);
+    if (!hit) {
+        struct rt_hits_message *message =
+            rt_queue_reserve(queue, sizeof *message + sizeof *hit, false);
+        if (!message)
+            return false;
+        message->header.kind = RT_MESSAGE_HITS;
+        hit = message->hits;
+    }
+    *hit = (struct rt_hit){
+        .time = record->time,
+        .ip = record->sample->ip,
+        .period = record->sample->period,
+        .pid = record->pid,
+        .tid = record->tid,
+        .cpu = record->cpu,
+        .event = (uint16_t)record->event,
+        .level = (uint16_t)record->level,
+    };
+    return true;
 }
 
-/* As rt_builder_add(). */
-int rt_hits_add(struct rt_hits *hits, struct rt_builder *builder, const struct rt_hit_message *hit);
+/* Fails only for lack of memory. */
+int rt_hits_add(struct rt_hits *hits, struct rt_builder *builder,
+                const struct rt_hits_message *message);

@@ -39,6 +39,7 @@ static size_t append(struct rt_queue *queue, bool now)
     if (now || !queue->first) {
         *(queue->first ? &queue->last->next : &queue->first) = queue->filling;
         queue->last = RT_TAKE(queue->filling);
+        queue->newest = NULL;
     }
     const size_t in_use = queue->in_use;
     pthread_mutex_unlock(&queue->lock);

@@ -25,6 +25,8 @@ struct rt_block {
 struct rt_queue {
     /* The sender's own. */
     struct rt_block *filling;
+    /* The last message in `filling`, or NULL if there is no such block. */
+    void *newest;
     size_t block_limit;
     /* Full blocks do not wake the receiver until they are this many. */
     size_t batch_blocks;
@@ -58,10 +60,23 @@ static inline void *rt_queue_reserve(struct rt_queue *queue, size_t size, bool v
         return NULL;
     void *message = queue->filling->bytes + queue->filling->used;
     queue->filling->used += size;
-    /* The receiver read this memory last, so it is in another core's cache. */
-    const size_t ahead = RT_MIN(queue->filling->used + RT_QUEUE_PREFETCH_BYTES, RT_BLOCK_BYTES);
-    __builtin_prefetch(queue->filling->bytes + ahead, 1);
+    queue->newest = message;
     return memcpy(message, &size, sizeof size);
+}
+
+/* Makes `newest`, which must exist, longer by a multiple of 8. Gives the new part, or NULL. */
+static inline void *rt_queue_extend(struct rt_queue *queue, size_t more)
+{
+    struct rt_block *block = queue->filling;
+    const size_t used = block->used;
+    if (more > RT_BLOCK_BYTES - used)
+        return NULL;
+    const size_t size = (size_t)(block->bytes + used + more - (uint8_t *)queue->newest);
+    memcpy(queue->newest, &size, sizeof size);
+    block->used = used + more;
+    /* The receiver read this memory last, so it is in another core's cache. */
+    __builtin_prefetch(block->bytes + RT_MIN(used + RT_QUEUE_PREFETCH_BYTES, RT_BLOCK_BYTES), 1);
+    return block->bytes + used;
 }
 
 /* Whether the limit is reached, so that only a vital message is sure of room. */

@@ -63,7 +63,7 @@ static int take_record(struct rt_worker *worker, const struct ringtail_record *r
 /* Fails only for lack of memory. */
 static int take(struct rt_worker *worker, const struct rt_message *message)
 {
-    if (message->kind == RT_MESSAGE_HIT)
+    if (message->kind == RT_MESSAGE_HITS)
         return rt_hits_add(&worker->hits, &worker->builder, (const void *)message);
     worker->hits.epoch++;
     switch (message->kind) {
@@ -114,16 +114,13 @@ static int handle(struct rt_worker *worker, const struct rt_message *message)
     return message->kind == RT_MESSAGE_CHECKPOINT ? write_batch(worker, (const void *)message) : 0;
 }
 
-/*
- * Another core wrote the messages from `at` on. The next stack's first frames can arrive during the
- * work on this one, and small messages well before their turn.
+/* Another core wrote the next sample. Its stack's first frames can arrive during this one's work.
  */
-static void prefetch(const struct rt_block *block, size_t at, size_t last_size)
+static void prefetch(const struct rt_block *block, size_t at)
 {
     const size_t end = RT_MIN(block->used, at + PREFETCHED_BYTES);
-    for (; last_size > PREFETCHED_BYTES && at < end; at += 64)
+    for (; at < end; at += 64)
         __builtin_prefetch(block->bytes + at);
-    __builtin_prefetch(block->bytes + end);
 }
 
 static void publish(struct rt_worker *worker)
@@ -149,7 +146,8 @@ static void *run(void *context)
         for (size_t at = 0; result == 0 && at < block->used;) {
             const struct rt_message *message = (const void *)(block->bytes + at);
             at += message->size;
-            prefetch(block, at, message->size);
+            if (message->size > PREFETCHED_BYTES)
+                prefetch(block, at);
             result = handle(worker, message);
         }
         publish(worker);

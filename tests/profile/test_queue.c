@@ -1,7 +1,7 @@
 #include "support/test.h"
 
 #include "base/macros.h"
-#include "recorder/message.h"
+#include "recorder/hits.h"
 
 static size_t fill(struct rt_queue *queue, bool vital)
 {
@@ -60,12 +60,46 @@ static void a_sample_is_queued_with_only_the_used_part_of_its_stack(void **state
     assert_string_equal(queued->sample->stack, "the stack");
 }
 
+static void hits_share_a_message_until_another_kind_a_hand_over_or_a_full_block(void **state)
+{
+    (void)state;
+    RT_SCOPED(rt_queue_free) struct rt_queue queue;
+    rt_queue_init(&queue, 3 * RT_BLOCK_BYTES);
+    const struct ringtail_sample sample = {0};
+    struct ringtail_record record = {.kind = RINGTAIL_RECORD_SAMPLE, .sample = &sample};
+    for (; rt_hit_send(&queue, &record); record.time++) {
+        if (record.time == 2)
+            assert_true(rt_message_send_record(&queue, &record));
+        if (record.time == 6)
+            rt_queue_send(&queue, true);
+    }
+    rt_queue_close(&queue);
+
+    const size_t most = (RT_BLOCK_BYTES - sizeof(struct rt_hits_message)) / sizeof(struct rt_hit);
+    const size_t expected[] = {3, 0, 4, most, most};
+    size_t messages = 0;
+    uint64_t time = 0;
+    for (struct rt_block *block = NULL; (block = rt_queue_receive(&queue, block));) {
+        for (size_t at = 0; at < block->used; messages++) {
+            const struct rt_hits_message *message = (const void *)(block->bytes + at);
+            at += message->header.size;
+            const size_t count = message->header.kind == RT_MESSAGE_HITS ? rt_hits_in(message) : 0;
+            assert_int_equal(count, messages < RT_COUNT(expected) ? expected[messages] : SIZE_MAX);
+            for (size_t i = 0; i < count; i++)
+                assert_int_equal(message->hits[i].time, time++);
+        }
+    }
+    assert_int_equal(messages, RT_COUNT(expected));
+    assert_int_equal(time, record.time);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_full_queue_refuses_at_once_and_keeps_room_for_what_is_vital),
         cmocka_unit_test(small_messages_share_a_block_while_the_receiver_is_behind),
         cmocka_unit_test(a_sample_is_queued_with_only_the_used_part_of_its_stack),
+        cmocka_unit_test(hits_share_a_message_until_another_kind_a_hand_over_or_a_full_block),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
