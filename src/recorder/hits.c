@@ -4,8 +4,8 @@
 
 #define HITS_AHEAD 64
 
-__attribute__((noinline)) static int add_new(struct rt_recent_hit *recent, uint64_t epoch,
-                                             struct rt_builder *builder, const struct rt_hit *hit)
+static int add_new(struct rt_recent_hit *recent, uint64_t epoch, struct rt_builder *builder,
+                   const struct rt_hit *hit)
 {
     const struct ringtail_sample sample = {.ip = hit->ip, .period = hit->period};
     const struct ringtail_record record = {

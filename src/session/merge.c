@@ -161,6 +161,7 @@ int rt_merge_scan(struct rt_merge *merge, uint64_t horizon)
     return 0;
 }
 
+/* With all of it inlined, as it runs for every record. */
 __attribute__((flatten)) void rt_merge_consume(struct rt_merge *merge)
 {
     struct rt_contender *places = merge->tournament.items;
